@@ -1,0 +1,60 @@
+# Compiler settings, and the functions that turn the areas under src/ into libraries.
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+set(host_flags -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wno-missing-field-initializers
+    -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(GANTRY_WERROR)
+    list(APPEND host_flags -Werror)
+endif()
+if(GANTRY_SANITIZE)
+    list(APPEND host_flags -fsanitize=${GANTRY_SANITIZE} -fno-sanitize-recover=all
+         -fno-omit-frame-pointer -UNDEBUG)
+    add_link_options(-fsanitize=${GANTRY_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+
+# What plain `make` builds.
+add_custom_target(gantry_products)
+
+# gantry_add_area(NAME SOURCES file... [LIBRARIES target...])
+# Makes the object library gantry_NAME, and makes it a part of libgantry.
+function(gantry_add_area name)
+    cmake_parse_arguments(area "" "" "SOURCES;LIBRARIES" ${ARGN})
+    add_library(gantry_${name} OBJECT ${area_SOURCES})
+    target_link_libraries(gantry_${name} PRIVATE ${area_LIBRARIES})
+    set_property(GLOBAL APPEND PROPERTY GANTRY_OBJECTS $<TARGET_OBJECTS:gantry_${name}>)
+    set_property(GLOBAL APPEND PROPERTY GANTRY_LIBRARIES ${area_LIBRARIES})
+endfunction()
+
+# Makes libgantry.so (gantry_shared) and libgantry.a (gantry_static) from every area.
+function(gantry_add_libraries)
+    get_property(objects GLOBAL PROPERTY GANTRY_OBJECTS)
+    get_property(libraries GLOBAL PROPERTY GANTRY_LIBRARIES)
+    add_library(gantry_shared SHARED ${objects})
+    add_library(gantry_static STATIC ${objects})
+    foreach(target gantry_shared gantry_static)
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME gantry)
+        target_link_libraries(${target} PRIVATE ${libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
+        target_include_directories(${target} INTERFACE
+                                   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+        add_dependencies(gantry_products ${target})
+    endforeach()
+    set_target_properties(gantry_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+    # nodelete: thread-exit and fork handlers must outlive a dlclose.
+    target_link_options(gantry_shared PRIVATE LINKER:-z,nodelete)
+endfunction()
