@@ -1,0 +1,29 @@
+/* What every public header starts from. */
+#ifndef GANTRY_API_H
+#define GANTRY_API_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GANTRY_API __attribute__((visibility("default")))
+
+/* clang-format off */
+#ifdef __cplusplus
+#define GANTRY_BEGIN_DECLS extern "C" {
+#define GANTRY_END_DECLS }
+#else
+#define GANTRY_BEGIN_DECLS
+#define GANTRY_END_DECLS
+#endif
+/* clang-format on */
+
+/* Structs that may grow start with `uint32_t size`, which the caller sets to the struct's sizeof.
+ * In options, zero means the default, and so does a NULL pointer to them. In C:
+ *
+ *     gantry_team_connect(..., &GANTRY_SIZED(gantry_team_opts, .timeout_ms = 500), &team);
+ *
+ * In C++: `gantry_team_opts opts{sizeof opts};`. */
+#define GANTRY_SIZED(type, ...) ((type){ .size = sizeof(type), __VA_ARGS__ })
+
+#endif

@@ -1,0 +1,10 @@
+#ifndef GANTRY_BASE_LOG_H
+#define GANTRY_BASE_LOG_H
+
+#include "util/macros.h"
+
+#include <gantry/log.h>
+
+void gantry_log(gantry_log_level level, const char *format, ...) GANTRY_PRINTF(2, 3);
+
+#endif

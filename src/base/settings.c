@@ -1,0 +1,202 @@
+#include "base/settings.h"
+
+#include "base/sized.h"
+#include "base/status.h"
+#include "util/text.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "GANTRY_"
+#define TEST_PREFIX "GANTRY_TEST_" /* for test suites' own variables */
+
+enum type {
+    TYPE_TEXT,
+    TYPE_UINT,
+    TYPE_MS,
+    TYPE_BYTES,
+    TYPE_BOOL,
+    TYPE_CHOICE
+};
+
+static const struct definition {
+    const char *name;
+    enum type type;
+    const char *choices, *default_value, *help;
+} definitions[] = {
+#define AS_DEFINITION(name, type, choices, default_value, help) \
+    { PREFIX #name, TYPE_##type, choices, default_value, help },
+    GANTRY_SETTINGS(AS_DEFINITION)
+};
+
+static struct value {
+    const char *text;
+    uint64_t number;
+    bool is_set;
+    char problem[256];
+    char copy[PATH_MAX];
+} values[GANTRY_LENGTH(definitions)];
+
+static pthread_once_t read_once = PTHREAD_ONCE_INIT;
+
+/* Returns what was expected instead, or NULL if the text is good. */
+static const char *parse(const struct definition *definition, const char *text, uint64_t *out)
+{
+    bool yes;
+    int position;
+
+    switch (definition->type) {
+    case TYPE_UINT:
+        return gantry_text_to_uint(text, out) && *out <= INT32_MAX ? NULL : "a whole number";
+    case TYPE_MS:
+        return gantry_text_to_ms(text, 1, out) && *out > 0 && *out <= INT32_MAX
+                   ? NULL
+                   : "a time from 1 ms to 24 days, such as 5000 or 5s";
+    case TYPE_BYTES:
+        return gantry_text_to_bytes(text, out) ? NULL : "a size, such as 4096 or 32M";
+    case TYPE_BOOL:
+        if (!gantry_text_to_bool(text, &yes))
+            return "yes or no";
+        *out = yes;
+        return NULL;
+    case TYPE_CHOICE:
+        if (!gantry_text_to_choice(text, definition->choices, &position))
+            return definition->choices;
+        *out = (uint64_t)position;
+        return NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* Returns false if the variable is too long to hold. */
+static bool read_variable(const char *name, struct value *value)
+{
+    const char *raw = secure_getenv(name);
+    int length = snprintf(value->copy, sizeof(value->copy), "%s", raw ? raw : "");
+
+    value->text = gantry_text_trim(value->copy);
+    value->is_set = value->text[0] != '\0';
+    return (size_t)length < sizeof(value->copy);
+}
+
+static void read_all(void)
+{
+    for (size_t i = 0; i < GANTRY_LENGTH(definitions); i++) {
+        const struct definition *definition = &definitions[i];
+        struct value *value = &values[i];
+        const char *expected = NULL;
+        bool fits = read_variable(definition->name, value);
+
+        if (!value->is_set && i == GANTRY_SETTING_IFNAME)
+            fits = read_variable("NCCL_SOCKET_IFNAME", value);
+        if (!value->is_set)
+            value->text = definition->default_value;
+        if (!fits)
+            expected = "fewer than 4096 characters";
+        else if (value->text[0] != '\0')
+            expected = parse(definition, value->text, &value->number);
+        if (expected) {
+            snprintf(value->problem, sizeof(value->problem), "%s is \"%.60s\": expected %s",
+                     definition->name, value->text, expected);
+            gantry_text_sanitize(value->problem);
+        }
+    }
+}
+
+static const struct value *value_of(size_t index)
+{
+    pthread_once(&read_once, read_all);
+    return &values[index];
+}
+
+const char *gantry_setting_name(enum gantry_setting setting)
+{
+    return definitions[setting].name;
+}
+
+const char *gantry_setting_text(enum gantry_setting setting)
+{
+    const char *text = value_of(setting)->text;
+
+    return text[0] ? text : NULL;
+}
+
+const char *gantry_setting_problem(enum gantry_setting setting)
+{
+    const char *problem = value_of(setting)->problem;
+
+    return problem[0] ? problem : NULL;
+}
+
+gantry_status gantry_setting_number(enum gantry_setting setting, uint64_t *out)
+{
+    const char *problem = gantry_setting_problem(setting);
+
+    if (problem)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "%s", problem);
+    *out = value_of(setting)->number;
+    return GANTRY_OK;
+}
+
+size_t gantry_setting_count(void)
+{
+    return GANTRY_LENGTH(definitions);
+}
+
+gantry_status gantry_setting_describe(size_t index, gantry_setting_info *out)
+{
+    if (index >= GANTRY_LENGTH(definitions))
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "no setting %zu: there are %zu", index,
+                           GANTRY_LENGTH(definitions));
+    gantry_setting_info info = {
+        .is_set = value_of(index)->is_set,
+        .name = definitions[index].name,
+        .value = value_of(index)->text,
+        .default_value = definitions[index].default_value,
+        .help = definitions[index].help,
+        .problem = gantry_setting_problem((enum gantry_setting)index),
+    };
+
+    return gantry_sized_write(&info, sizeof(info), out);
+}
+
+/* Adds a complaint if `entry`, of the form NAME=VALUE, looks like a setting and is none. */
+static void report_stray(const char *entry, char *report, size_t size)
+{
+    char name[96];
+
+    if (strncmp(entry, PREFIX, strlen(PREFIX)) != 0 ||
+        strncmp(entry, TEST_PREFIX, strlen(TEST_PREFIX)) == 0)
+        return;
+    snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry, "="), entry);
+    struct gantry_nearest nearest = { .typed = name + strlen(PREFIX) };
+
+    for (size_t i = 0; i < GANTRY_LENGTH(definitions); i++) {
+        if (strcmp(name, definitions[i].name) == 0)
+            return;
+        gantry_nearest_offer(&nearest, definitions[i].name + strlen(PREFIX));
+    }
+    gantry_text_append(report, size, "%s%s is not a setting", report[0] ? "; " : "", name);
+    if (nearest.best)
+        gantry_text_append(report, size, " (did you mean " PREFIX "%s?)", nearest.best);
+}
+
+gantry_status gantry_settings_check(void)
+{
+    char report[GANTRY_MESSAGE_BYTES] = "";
+
+    for (size_t i = 0; i < GANTRY_LENGTH(definitions); i++) {
+        const char *problem = gantry_setting_problem((enum gantry_setting)i);
+
+        if (problem)
+            gantry_text_append(report, sizeof(report), "%s%s", report[0] ? "; " : "", problem);
+    }
+    gantry_status status = report[0] ? GANTRY_ERR_INVALID_ARGUMENT : GANTRY_ERR_NOT_FOUND;
+
+    for (char **entry = environ; entry && *entry; entry++)
+        report_stray(*entry, report, sizeof(report));
+    return report[0] ? gantry_fail(status, "%s", report) : GANTRY_OK;
+}

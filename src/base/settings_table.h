@@ -1,0 +1,40 @@
+/* Every setting: X(name without GANTRY_, type, choices, default, help).
+ * A CHOICE is read as its position among the choices. */
+#ifndef GANTRY_BASE_SETTINGS_TABLE_H
+#define GANTRY_BASE_SETTINGS_TABLE_H
+
+/* clang-format off */
+#define GANTRY_SETTINGS(X) \
+    X(LOG, CHOICE, "off|error|warn|info|debug", "off", "How much the library logs") \
+    X(LINK, CHOICE, "auto|shm|ucx", "auto", "How put, get and signal reach a peer") \
+    X(IFNAME, TEXT, NULL, "", \
+      "Network interfaces to use, in the syntax of NCCL_SOCKET_IFNAME, which is the default") \
+    X(TIMEOUT_MS, MS, NULL, "60000", "How long a team waits for a silent rank") \
+    X(MAP_PEERS, BOOL, NULL, "yes", "Map peers' windows; otherwise stage all data through the host") \
+    X(STAGING_BYTES, BYTES, NULL, "32M", "Host memory for data in transit, for each process") \
+    X(NET_PLUGIN, CHOICE, "auto|on|off", "auto", \
+      "Offer NCCL the net plugin; auto does so only where GIN needs it") \
+    X(RANK, UINT, NULL, "", "This process's rank, ahead of any launcher's") \
+    X(WORLD_SIZE, UINT, NULL, "", "The number of ranks in the job") \
+    X(LOCAL_RANK, UINT, NULL, "", "This process's rank among those on its host") \
+    X(LOCAL_SIZE, UINT, NULL, "", "The number of ranks on this host") \
+    X(JOB_ID, TEXT, NULL, "", "Tells this job's rendezvous from any other's") \
+    X(STORE_DIR, TEXT, NULL, "", "A directory that all ranks share, for rendezvous") \
+    X(COMM_TIMEOUT_MS, MS, NULL, "300000", "How long making a communicator may take") \
+    X(WORKSPACE_BYTES, BYTES, NULL, "", \
+      "The cuBLAS workspace for each stream; the default depends on the GPU") \
+    X(NVML_TIMEOUT_MS, MS, NULL, "3000", "How long a GPU's driver calls may hang") \
+    X(CUDA_LIBRARY, TEXT, NULL, "", "The CUDA driver library to load") \
+    X(CUDART_LIBRARY, TEXT, NULL, "", "The CUDA runtime library to load") \
+    X(NVML_LIBRARY, TEXT, NULL, "", "The NVML library to load") \
+    X(CUBLAS_LIBRARY, TEXT, NULL, "", "The cuBLAS library to load") \
+    X(CUBLASLT_LIBRARY, TEXT, NULL, "", "The cuBLASLt library to load") \
+    X(CUDNN_LIBRARY, TEXT, NULL, "", "The cuDNN library to load") \
+    X(NCCL_LIBRARY, TEXT, NULL, "", "The NCCL library to load") \
+    X(HIP_LIBRARY, TEXT, NULL, "", "The HIP runtime library to load") \
+    X(HSA_LIBRARY, TEXT, NULL, "", "The HSA runtime library to load") \
+    X(UCX_LIBRARY, TEXT, NULL, "", "UCX's libucp to load") \
+    X(PMIX_LIBRARY, TEXT, NULL, "", "The PMIx library to load")
+/* clang-format on */
+
+#endif

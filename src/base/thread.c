@@ -1,0 +1,27 @@
+#include "base/thread.h"
+
+#include "base/status.h"
+
+#include <errno.h>
+#include <signal.h>
+
+gantry_status gantry_thread_start(const char *name, void *(*run)(void *), void *argument,
+                                  pthread_t *out)
+{
+    /* Faults stay open, so that the host program's crash handler still sees them. */
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
+    sigset_t blocked, previous;
+
+    sigfillset(&blocked);
+    for (size_t i = 0; i < GANTRY_LENGTH(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    int code = pthread_create(out, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (code != 0) {
+        errno = code;
+        return gantry_fail_errno("cannot start the thread %s", name);
+    }
+    pthread_setname_np(*out, name);
+    return GANTRY_OK;
+}

@@ -1,0 +1,13 @@
+#ifndef GANTRY_BASE_THREAD_H
+#define GANTRY_BASE_THREAD_H
+
+#include <gantry/status.h>
+
+#include <pthread.h>
+
+/* Starts a joinable thread with signals blocked, so that it never takes one that is meant for the
+ * host program. `name` has at most 15 characters. */
+gantry_status gantry_thread_start(const char *name, void *(*run)(void *), void *argument,
+                                  pthread_t *out);
+
+#endif

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# What every shell test sources. A test defines functions named test_*, then calls run_tests.
+# Each runs in a subshell of its own, in an empty folder, and stops at the first failed command.
+set -uo pipefail
+
+build=${GANTRY_TEST_BUILD:?set it to the build folder}
+export PATH=$build/bin:$PATH
+
+fake() { echo "$build/tests/fakes/lib$1.so"; }
+
+fail() {
+    echo "$*" >&2
+    return 1
+}
+
+skip() {
+    echo "skipped: $*" >&2
+    exit 77
+}
+
+# expect_exit STATUS COMMAND...: leaves the command's output in the files out and err.
+expect_exit() {
+    local expected=$1 found=0
+    shift
+    "$@" >out 2>err || found=$?
+    ((found == expected)) || fail "exit status $found, not $expected: $*"$'\n'"$(cat out err)"
+}
+
+# expect_text FILE WORDS
+expect_text() { grep -qF -- "$2" "$1" || fail "$1 lacks \"$2\":"$'\n'"$(cat "$1")"; }
+
+# expect_json FILE FILTER: the jq filter gives true.
+expect_json() { jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2"$'\n'"$(cat "$1")"; }
+
+# run_tests [NAME]...: all of them by default. Exits with 77 if every one was skipped.
+run_tests() {
+    local names=("$@") passed=0 failed=0 name folder status
+    ((${#names[@]})) || mapfile -t names < <(compgen -A function test_)
+    for name in "${names[@]}"; do
+        folder=$(mktemp -d)
+        (
+            set -e
+            cd "$folder"
+            "$name"
+        )
+        status=$?
+        rm -rf "$folder"
+        case $status in
+        0) echo "pass  $name" && passed=$((passed + 1)) ;;
+        77) echo "skip  $name" ;;
+        *) echo "FAIL  $name" && failed=$((failed + 1)) ;;
+        esac
+    done
+    ((failed == 0)) || exit 1
+    ((passed > 0)) || exit 77
+}
