@@ -1,0 +1,100 @@
+/* What GPUs a host has, and how they are doing.
+ *
+ *     gantry_snapshot *snapshot;
+ *     double watts;
+ *
+ *     GANTRY_CHECK(gantry_snapshot_take(NULL, NULL, &snapshot));
+ *     if (gantry_item_real(gantry_snapshot_gpu(snapshot, 0), GANTRY_FIELD_POWER_WATTS,
+ *                          &watts) == GANTRY_OK)
+ *         ...
+ *     gantry_snapshot_free(snapshot);
+ *
+ * A snapshot is a tree of items (the host, its GPUs, their links and processes), each with values
+ * for the fields of <gantry/field.h>. It never changes, and needs neither the driver nor the host
+ * that it came from. All calls are thread-safe. */
+#ifndef GANTRY_DEVICE_H
+#define GANTRY_DEVICE_H
+
+#include <gantry/field.h>
+
+GANTRY_BEGIN_DECLS
+
+typedef struct gantry_host gantry_host;
+typedef struct gantry_snapshot gantry_snapshot;
+typedef struct gantry_item gantry_item; /* lives as long as its snapshot, as do its strings */
+
+typedef struct {
+    uint32_t size;
+    uint32_t timeout_ms; /* how long one driver call may hang; default GANTRY_NVML_TIMEOUT_MS */
+} gantry_host_opts;
+
+/* Keeps NVML, the cache, GPM's last sample and the Xid counts alive between snapshots. All hosts
+ * of a process share those. Opening needs no driver: each snapshot starts or restarts it as
+ * needed, with a back-off. A host stays usable in the child of a fork. */
+GANTRY_API gantry_status gantry_host_open(const gantry_host_opts *opts, gantry_host **out);
+GANTRY_API void gantry_host_close(gantry_host *host);
+
+typedef struct {
+    uint32_t size;
+    /* 0: GPM covers the time since the previous snapshot, and is not ready in the first.
+     * Otherwise the call waits this long (110 at least) between two samples, if a GPU has GPM. */
+    uint32_t gpm_wait_ms;
+    /* What to read. NULL is every field but the topology. A list brings all the fields of its
+     * items; a field that only a list's items have brings that list, with little else. */
+    const gantry_field *fields;
+    uint32_t field_count;
+    uint32_t topology; /* not 0: add PEERS, NICS and NIC_PATHS */
+} gantry_snapshot_opts;
+
+/* Reads all GPUs side by side. A GPU that is lost or hung keeps its row, its last identity and its
+ * Xid counts; a hung one costs the timeout once, and nothing in later snapshots while it hangs.
+ * Fails only if the driver does not answer and no GPU has been seen yet: GANTRY_ERR_NO_LIBRARY
+ * means that there is no driver. A NULL host is opened and closed for this one call. */
+GANTRY_API gantry_status gantry_snapshot_take(gantry_host *host, const gantry_snapshot_opts *opts,
+                                              gantry_snapshot **out);
+GANTRY_API void gantry_snapshot_free(gantry_snapshot *snapshot);
+
+GANTRY_API const gantry_item *gantry_snapshot_host(const gantry_snapshot *snapshot);
+GANTRY_API size_t gantry_snapshot_gpu_count(const gantry_snapshot *snapshot);
+/* In NVML's order, then those that the driver no longer lists. NULL past the last. */
+GANTRY_API const gantry_item *gantry_snapshot_gpu(const gantry_snapshot *snapshot, size_t position);
+
+/* Finds a GPU by NVML index ("3"), UUID or a unique start of one ("GPU-8f6e"), PCI address in any
+ * usual spelling, serial number, or CUDA ordinal ("cuda:0"). A MIG instance's UUID finds its GPU,
+ * if the snapshot has MIG_INSTANCES. */
+GANTRY_API gantry_status gantry_snapshot_find(const gantry_snapshot *snapshot, const char *text,
+                                              const gantry_item **out);
+
+/* Finds the GPU behind a CUDA ordinal of this process. If CUDA is initialised, it is asked.
+ * Otherwise the answer follows from CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER, and is
+ * GANTRY_ERR_NOT_READY where only CUDA knows the order, as among GPUs of different models. It
+ * never initialises CUDA. An ordinal that names a MIG instance needs MIG_INSTANCES. */
+GANTRY_API gantry_status gantry_snapshot_find_cuda(const gantry_snapshot *snapshot, int ordinal,
+                                                   const gantry_item **out);
+
+/* GANTRY_OK if the value is known. Otherwise the reason: NOT_SUPPORTED, NO_SYMBOL, PERMISSION,
+ * NOT_READY, DEVICE_LOST, TIMEOUT, VENDOR, NOT_FOUND (the driver has no value), INVALID_STATE (not
+ * asked for, or not in the recording) or INVALID_ARGUMENT (no such field in this item, or a NULL
+ * item). Leaves the thread's message alone. */
+GANTRY_API gantry_status gantry_item_status(const gantry_item *item, gantry_field field);
+
+/* These fail as above, leaving *out alone. `int` reads INT, BOOL, CHOICE and FLAGS; `real` reads
+ * those and REAL; `text` reads TEXT, and a CHOICE's name. Text is printable UTF-8. */
+GANTRY_API gantry_status gantry_item_int(const gantry_item *item, gantry_field field, int64_t *out);
+GANTRY_API gantry_status gantry_item_real(const gantry_item *item, gantry_field field, double *out);
+GANTRY_API gantry_status gantry_item_text(const gantry_item *item, gantry_field field,
+                                          const char **out);
+
+/* A list that is unknown has no items: gantry_item_status() tells it from an empty one. */
+GANTRY_API size_t gantry_item_count(const gantry_item *item, gantry_field list);
+/* NULL past the last. */
+GANTRY_API const gantry_item *gantry_item_at(const gantry_item *item, gantry_field list,
+                                             size_t position);
+
+/* Walks the NVML functions that Gantry can use, from 0, and says whether this driver has each.
+ * GANTRY_ERR_NOT_FOUND past the last. Loads NVML, and does not initialise it. */
+GANTRY_API gantry_status gantry_driver_function(size_t position, const char **name, bool *present);
+
+GANTRY_END_DECLS
+
+#endif

@@ -1,0 +1,324 @@
+/* The fields: everything that Gantry can say about a host, its GPUs and their parts.
+ *
+ * One table describes them all, so that a renderer or an exporter can walk it. A field's name is
+ * its JSON key: the constant in lower case, unless a comment gives another. Later releases append
+ * fields, choices and flags, and never renumber them. */
+#ifndef GANTRY_FIELD_H
+#define GANTRY_FIELD_H
+
+#include <gantry/status.h>
+
+GANTRY_BEGIN_DECLS
+
+/* What an item of a snapshot stands for. */
+typedef enum {
+    GANTRY_ITEM_HOST = 0,
+    GANTRY_ITEM_GPU = 1,
+    GANTRY_ITEM_NVLINK = 2,
+    GANTRY_ITEM_PROCESS = 3,
+    GANTRY_ITEM_MIG = 4,
+    GANTRY_ITEM_XID = 5,  /* the events of one Xid code */
+    GANTRY_ITEM_PEER = 6, /* the way to another GPU */
+    GANTRY_ITEM_NIC = 7,
+    GANTRY_ITEM_NIC_PATH = 8, /* the way to a NIC */
+} gantry_item_kind;
+
+typedef enum {
+    /* The host. */
+    GANTRY_FIELD_HOSTNAME,
+    GANTRY_FIELD_TIME_SECONDS, /* Unix time of the snapshot */
+    GANTRY_FIELD_RECORDING,    /* true if the snapshot was loaded, not taken */
+    GANTRY_FIELD_SIMULATED,    /* only in a recording that says so */
+    GANTRY_FIELD_DRIVER_VERSION,
+    GANTRY_FIELD_NVML_VERSION,
+    GANTRY_FIELD_CUDA_VERSION,
+    GANTRY_FIELD_GPUS, /* list */
+    GANTRY_FIELD_NICS, /* list; topology */
+
+    /* A GPU. These eight are in every snapshot, asked for or not. */
+    GANTRY_FIELD_INDEX, /* NVML's, which is not the CUDA ordinal */
+    GANTRY_FIELD_UUID,
+    GANTRY_FIELD_NAME,
+    GANTRY_FIELD_PCI_BUS_ID,         /* as in sysfs: "0000:1a:00.0" */
+    GANTRY_FIELD_STATE,              /* gantry_gpu_state */
+    GANTRY_FIELD_PROBLEM,            /* why the state is not ok; "" if it is */
+    GANTRY_FIELD_SAMPLE_AGE_SECONDS, /* since the GPU last answered in full */
+    GANTRY_FIELD_MIG_ENABLED,
+
+    GANTRY_FIELD_MIG_PENDING,
+    GANTRY_FIELD_SERIAL,
+    GANTRY_FIELD_VBIOS_VERSION,
+    GANTRY_FIELD_MINOR_NUMBER,
+    GANTRY_FIELD_COMPUTE_MAJOR,
+    GANTRY_FIELD_COMPUTE_MINOR,
+    GANTRY_FIELD_COMPUTE_MODE, /* gantry_compute_mode */
+    GANTRY_FIELD_PERSISTENCE_ENABLED,
+    GANTRY_FIELD_DISPLAY_ACTIVE,
+    GANTRY_FIELD_VGPU_LICENSED,
+    GANTRY_FIELD_GSP_ENABLED,
+    GANTRY_FIELD_GSP_DEFAULT,
+    GANTRY_FIELD_GSP_VERSION,
+    GANTRY_FIELD_RECOVERY_ACTION, /* gantry_recovery_action */
+
+    GANTRY_FIELD_NUMA_NODE,     /* the nearest node of the host */
+    GANTRY_FIELD_CPU_SET,       /* the nearest CPUs: "0-31,64-95" */
+    GANTRY_FIELD_GPU_NUMA_NODE, /* the GPU's own, where GPUs are NUMA nodes */
+    GANTRY_FIELD_PCI_DEVICE_ID,
+    GANTRY_FIELD_PCI_SUBSYSTEM_ID,
+    GANTRY_FIELD_PCIE_GENERATION,
+    GANTRY_FIELD_PCIE_GENERATION_MAX,
+    GANTRY_FIELD_PCIE_GENERATION_GPU_MAX,
+    GANTRY_FIELD_PCIE_WIDTH,
+    GANTRY_FIELD_PCIE_WIDTH_MAX,
+    GANTRY_FIELD_PCIE_REPLAYS,
+
+    GANTRY_FIELD_FABRIC_STATE,  /* gantry_fabric_state */
+    GANTRY_FIELD_FABRIC_STATUS, /* an NVML error code, 0 if good; known once completed */
+    GANTRY_FIELD_FABRIC_HEALTH, /* gantry_fabric_health */
+    GANTRY_FIELD_CLUSTER_UUID,  /* all zeros on a fabric that ends at this host */
+    GANTRY_FIELD_CLIQUE_ID,
+
+    GANTRY_FIELD_UTILIZATION_PERCENT, /* also of a process and of a MIG instance */
+    GANTRY_FIELD_MEMORY_UTILIZATION_PERCENT,
+    GANTRY_FIELD_ENCODER_UTILIZATION_PERCENT,
+    GANTRY_FIELD_DECODER_UTILIZATION_PERCENT,
+    GANTRY_FIELD_JPEG_UTILIZATION_PERCENT,
+    GANTRY_FIELD_OFA_UTILIZATION_PERCENT,
+
+    GANTRY_FIELD_MEMORY_TOTAL_BYTES,
+    GANTRY_FIELD_MEMORY_USED_BYTES,
+    GANTRY_FIELD_MEMORY_FREE_BYTES,
+    GANTRY_FIELD_MEMORY_RESERVED_BYTES,
+    GANTRY_FIELD_MEMORY_UNIFIED, /* the figures above are the host's, which the GPU shares */
+    GANTRY_FIELD_BAR1_TOTAL_BYTES,
+    GANTRY_FIELD_BAR1_USED_BYTES,
+
+    GANTRY_FIELD_TEMPERATURE_CELSIUS,
+    GANTRY_FIELD_MEMORY_TEMPERATURE_CELSIUS,
+    GANTRY_FIELD_TEMPERATURE_MARGIN_CELSIUS,
+    GANTRY_FIELD_TEMPERATURE_SLOWDOWN_CELSIUS,
+    GANTRY_FIELD_TEMPERATURE_SHUTDOWN_CELSIUS,
+    GANTRY_FIELD_TEMPERATURE_MAX_OPERATING_CELSIUS,
+    GANTRY_FIELD_TEMPERATURE_ACOUSTIC_CELSIUS,
+    GANTRY_FIELD_FAN_PERCENT,
+
+    GANTRY_FIELD_POWER_WATTS,
+    GANTRY_FIELD_POWER_AVERAGE_WATTS,
+    GANTRY_FIELD_POWER_INSTANT_WATTS,
+    GANTRY_FIELD_POWER_LIMIT_WATTS,
+    GANTRY_FIELD_POWER_LIMIT_ENFORCED_WATTS,
+    GANTRY_FIELD_POWER_LIMIT_DEFAULT_WATTS,
+    GANTRY_FIELD_POWER_LIMIT_MIN_WATTS,
+    GANTRY_FIELD_POWER_LIMIT_MAX_WATTS,
+    GANTRY_FIELD_ENERGY_JOULES,
+
+    GANTRY_FIELD_PERFORMANCE_STATE,
+    GANTRY_FIELD_CLOCK_GRAPHICS_MHZ,
+    GANTRY_FIELD_CLOCK_SM_MHZ,
+    GANTRY_FIELD_CLOCK_MEMORY_MHZ,
+    GANTRY_FIELD_CLOCK_VIDEO_MHZ,
+    GANTRY_FIELD_CLOCK_GRAPHICS_MAX_MHZ,
+    GANTRY_FIELD_CLOCK_SM_MAX_MHZ,
+    GANTRY_FIELD_CLOCK_MEMORY_MAX_MHZ,
+    GANTRY_FIELD_THROTTLE_REASONS, /* GANTRY_THROTTLE_* flags */
+
+    GANTRY_FIELD_ECC_ENABLED,
+    GANTRY_FIELD_ECC_PENDING,
+    GANTRY_FIELD_ECC_CORRECTED, /* since the driver was loaded */
+    GANTRY_FIELD_ECC_UNCORRECTED,
+    GANTRY_FIELD_ECC_CORRECTED_LIFETIME,
+    GANTRY_FIELD_ECC_UNCORRECTED_LIFETIME,
+    GANTRY_FIELD_REMAPPED_ROWS_CORRECTABLE,
+    GANTRY_FIELD_REMAPPED_ROWS_UNCORRECTABLE,
+    GANTRY_FIELD_REMAP_PENDING,
+    GANTRY_FIELD_REMAP_FAILED,
+    GANTRY_FIELD_RETIRED_PAGES_PENDING,
+    GANTRY_FIELD_XID_COUNT, /* since Xids were first asked for; also of one code */
+    GANTRY_FIELD_XID_LAST,  /* not found until there is one */
+
+    /* GPM, of a GPU or a MIG instance: not ready until there are two samples. */
+    GANTRY_FIELD_GPM_SUPPORTED,
+    GANTRY_FIELD_GPM_INTERVAL_SECONDS,
+    GANTRY_FIELD_GRAPHICS_ACTIVE_PERCENT,
+    GANTRY_FIELD_SM_ACTIVE_PERCENT,
+    GANTRY_FIELD_SM_OCCUPANCY_PERCENT,
+    GANTRY_FIELD_TENSOR_ACTIVE_PERCENT,
+    GANTRY_FIELD_FP64_ACTIVE_PERCENT,
+    GANTRY_FIELD_FP32_ACTIVE_PERCENT,
+    GANTRY_FIELD_FP16_ACTIVE_PERCENT,
+    GANTRY_FIELD_DRAM_ACTIVE_PERCENT,
+    GANTRY_FIELD_PCIE_TX_BYTES_PER_SECOND, /* without GPM, from a call that takes 20 ms */
+    GANTRY_FIELD_PCIE_RX_BYTES_PER_SECOND,
+    GANTRY_FIELD_NVLINK_TX_BYTES_PER_SECOND,
+    GANTRY_FIELD_NVLINK_RX_BYTES_PER_SECOND,
+
+    GANTRY_FIELD_NVLINK_TX_BYTES, /* of all of a GPU's links, or of one */
+    GANTRY_FIELD_NVLINK_RX_BYTES,
+
+    /* A GPU's lists. */
+    GANTRY_FIELD_NVLINKS, /* down ones too */
+    GANTRY_FIELD_PROCESSES,
+    GANTRY_FIELD_MIG_INSTANCES,
+    GANTRY_FIELD_XIDS,
+    GANTRY_FIELD_PEERS,     /* topology: every other GPU */
+    GANTRY_FIELD_NIC_PATHS, /* topology: every NIC, nearest first; also of a NIC */
+
+    /* An NVLink. */
+    GANTRY_FIELD_LINK,
+    GANTRY_FIELD_LINK_STATE,        /* "state": gantry_nvlink_state */
+    GANTRY_FIELD_REMOTE_TYPE,       /* gantry_remote_type */
+    GANTRY_FIELD_REMOTE_PCI_BUS_ID, /* not found where the driver hides it */
+    GANTRY_FIELD_CAPABILITIES,      /* GANTRY_NVLINK_CAN_* flags */
+    GANTRY_FIELD_SPEED_BYTES_PER_SECOND,
+    GANTRY_FIELD_REPLAY_ERRORS,
+    GANTRY_FIELD_RECOVERY_ERRORS,
+    GANTRY_FIELD_CRC_ERRORS,
+
+    /* A compute process also has NAME and UTILIZATION_PERCENT. */
+    GANTRY_FIELD_PID,
+    GANTRY_FIELD_MEMORY_BYTES,
+    GANTRY_FIELD_START_TIME_SECONDS,
+    GANTRY_FIELD_CPU_SECONDS,
+
+    /* A MIG instance also has INDEX, UUID, NAME, the memory sizes and GPM. */
+    GANTRY_FIELD_GPU_INSTANCE_ID, /* also of a process */
+    GANTRY_FIELD_COMPUTE_INSTANCE_ID,
+    GANTRY_FIELD_MIG_PROFILE, /* "3g.40gb" */
+    GANTRY_FIELD_SM_COUNT,
+
+    /* An Xid code also has XID_COUNT. */
+    GANTRY_FIELD_XID,
+    GANTRY_FIELD_XID_TIME_SECONDS, /* Unix time of the snapshot that saw the latest */
+
+    /* A peer also has INDEX and UUID. <gantry/topology.h> reads these as one struct. */
+    GANTRY_FIELD_PCI_PATH, /* gantry_pci_path; also of a NIC path, with NAME */
+    GANTRY_FIELD_NVLINK_COUNT,
+    GANTRY_FIELD_THROUGH_SWITCH,
+    GANTRY_FIELD_P2P_READ, /* gantry_p2p, as are the next three */
+    GANTRY_FIELD_P2P_WRITE,
+    GANTRY_FIELD_P2P_NVLINK,
+    GANTRY_FIELD_P2P_ATOMICS,
+
+    /* A NIC also has NAME, PCI_BUS_ID, NUMA_NODE and NIC_PATHS. */
+    GANTRY_FIELD_RDMA,
+} gantry_field;
+
+typedef enum {
+    GANTRY_GPU_OK = 0,
+    GANTRY_GPU_LOST = 1,
+    GANTRY_GPU_HUNG = 2,   /* a driver call has not returned */
+    GANTRY_GPU_DENIED = 3, /* this process may not open it */
+} gantry_gpu_state;
+
+typedef enum {
+    GANTRY_COMPUTE_DEFAULT = 0,
+    GANTRY_COMPUTE_EXCLUSIVE_THREAD = 1,
+    GANTRY_COMPUTE_PROHIBITED = 2,
+    GANTRY_COMPUTE_EXCLUSIVE_PROCESS = 3,
+} gantry_compute_mode;
+
+typedef enum {
+    GANTRY_RECOVERY_NONE = 0,
+    GANTRY_RECOVERY_RESET = 1,
+    GANTRY_RECOVERY_REBOOT = 2,
+    GANTRY_RECOVERY_DRAIN_P2P = 3,
+    GANTRY_RECOVERY_DRAIN_AND_RESET = 4,
+} gantry_recovery_action;
+
+/* A GPU that is on no fabric answers "not supported". */
+typedef enum {
+    GANTRY_FABRIC_NOT_STARTED = 0,
+    GANTRY_FABRIC_IN_PROGRESS = 1,
+    GANTRY_FABRIC_COMPLETED = 2,
+} gantry_fabric_state;
+
+typedef enum {
+    GANTRY_FABRIC_HEALTHY = 0,
+    GANTRY_FABRIC_UNHEALTHY = 1,
+    GANTRY_FABRIC_LIMITED = 2,
+} gantry_fabric_health;
+
+typedef enum {
+    GANTRY_NVLINK_INACTIVE = 0,
+    GANTRY_NVLINK_ACTIVE = 1,
+    GANTRY_NVLINK_SLEEP = 2, /* up, and saving power */
+} gantry_nvlink_state;
+
+typedef enum {
+    GANTRY_REMOTE_UNKNOWN = 0,
+    GANTRY_REMOTE_GPU = 1,
+    GANTRY_REMOTE_SWITCH = 2,
+    GANTRY_REMOTE_IBMNPU = 3,
+} gantry_remote_type;
+
+enum {
+    GANTRY_THROTTLE_IDLE = 1 << 0,
+    GANTRY_THROTTLE_APPLICATION_CLOCKS = 1 << 1,
+    GANTRY_THROTTLE_SW_POWER_CAP = 1 << 2,
+    GANTRY_THROTTLE_HW_SLOWDOWN = 1 << 3,
+    GANTRY_THROTTLE_SYNC_BOOST = 1 << 4,
+    GANTRY_THROTTLE_SW_THERMAL = 1 << 5,
+    GANTRY_THROTTLE_HW_THERMAL = 1 << 6,
+    GANTRY_THROTTLE_HW_POWER_BRAKE = 1 << 7,
+    GANTRY_THROTTLE_DISPLAY_CLOCKS = 1 << 8,
+};
+
+enum {
+    GANTRY_NVLINK_CAN_P2P = 1 << 0,
+    GANTRY_NVLINK_CAN_SYSMEM = 1 << 1,
+    GANTRY_NVLINK_CAN_P2P_ATOMICS = 1 << 2,
+    GANTRY_NVLINK_CAN_SYSMEM_ATOMICS = 1 << 3,
+    GANTRY_NVLINK_CAN_SLI = 1 << 4,
+};
+
+typedef enum {
+    GANTRY_VALUE_INT = 0,
+    GANTRY_VALUE_REAL = 1,
+    GANTRY_VALUE_BOOL = 2,
+    GANTRY_VALUE_TEXT = 3,
+    GANTRY_VALUE_CHOICE = 4, /* a number that has a name */
+    GANTRY_VALUE_FLAGS = 5,  /* bits that have names */
+    GANTRY_VALUE_LIST = 6,
+} gantry_value_type;
+
+typedef enum {
+    GANTRY_UNIT_NONE = 0,
+    GANTRY_UNIT_BYTES = 1,
+    GANTRY_UNIT_BYTES_PER_SECOND = 2,
+    GANTRY_UNIT_PERCENT = 3, /* 0 to 100 */
+    GANTRY_UNIT_CELSIUS = 4,
+    GANTRY_UNIT_WATTS = 5,
+    GANTRY_UNIT_JOULES = 6,
+    GANTRY_UNIT_MHZ = 7,
+    GANTRY_UNIT_SECONDS = 8,
+} gantry_unit;
+
+typedef enum {
+    GANTRY_FACT = 0, /* fixed while the driver is loaded */
+    GANTRY_GAUGE = 1,
+    GANTRY_COUNTER = 2,
+} gantry_field_kind;
+
+/* The library owns these; later releases may append members. */
+typedef struct {
+    const char *name; /* unique among the fields of one kind of item */
+    const char *help;
+    const char *group;        /* a heading, such as "Memory" */
+    const char *const *names; /* of a choice's values, or of the flags' bits; ends with NULL */
+    uint32_t items;           /* bit (1 << gantry_item_kind) for each kind that has the field */
+    gantry_value_type type;
+    gantry_unit unit;
+    gantry_field_kind kind;
+    gantry_item_kind element; /* what a list holds */
+} gantry_field_info;
+
+/* NULL for a value past the last, so that the fields can be walked from 0. */
+GANTRY_API const gantry_field_info *gantry_field_describe(gantry_field field);
+
+/* On failure the message offers the nearest name. */
+GANTRY_API gantry_status gantry_field_find(gantry_item_kind kind, const char *name,
+                                           gantry_field *out);
+
+GANTRY_END_DECLS
+
+#endif
