@@ -12,7 +12,7 @@ find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
-foreach(area util base vendor rma device handle comm op)
+foreach(area util base vendor rma device health handle comm op)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/src/${area}/CMakeLists.txt)
         add_subdirectory(src/${area})
     endif()
