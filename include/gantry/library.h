@@ -34,6 +34,18 @@ GANTRY_API gantry_status gantry_library_path(gantry_library library, const char 
 GANTRY_API gantry_status gantry_library_symbol(gantry_library library, const char *name,
                                                void **out);
 
+typedef struct {
+    uint32_t size;
+    uint32_t major, minor, patch;
+    char text[64]; /* as the vendor writes it, such as "13.0" or "2.28.9" */
+} gantry_library_version_info;
+
+/* Opens the library and asks it; only NVML needs a GPU's driver for that. For GANTRY_LIBRARY_CUDA
+ * it is the newest CUDA that the driver supports. HSA gives GANTRY_ERR_NOT_SUPPORTED. Set out->size
+ * first. */
+GANTRY_API gantry_status gantry_library_version(gantry_library library,
+                                                gantry_library_version_info *out);
+
 GANTRY_END_DECLS
 
 #endif

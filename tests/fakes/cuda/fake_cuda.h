@@ -11,10 +11,10 @@
  *   GANTRY_TEST_CUDA_DEVICES     how many GPUs the machine has, 0 to 16; default 1
  *   GANTRY_TEST_CUDA_VISIBLE     such as "2,0": the GPUs that CUDA sees, in its order
  *   GANTRY_TEST_CUDA_P2P         an island for each GPU, such as "0,0,1,1"; "none"; default one
- *   GANTRY_TEST_CUDA_UUIDS       "GPU-...,GPU-...". By default GPU n (two hex digits nn) has
- *                                GPU-fa4e0000-0000-4000-8000-0000000000nn
- *   GANTRY_TEST_CUDA_PCI         "0000:1a:00.0,...". By default GPU n is on bus 0x10 + n:
- *                                0000:10:00.0, 0000:11:00.0, ...
+ *   GANTRY_TEST_CUDA_UUIDS       "GPU-...,GPU-...". By default, as in the stand-in NVML, GPU N has
+ *                                GPU-0000000N-5151-4000-8000-00000000000N
+ *   GANTRY_TEST_CUDA_PCI         "0000:1a:00.0,...". By default GPU N is on bus 0x18 + 0x10 N:
+ *                                0000:18:00.0, 0000:28:00.0, ...
  *   GANTRY_TEST_CUDA_ATTRIBUTES  "ATTRIBUTE=VALUE" or "ATTRIBUTE@GPU=VALUE", by number, such as
  *                                "115@1=0,132=1". A value of -1 is refused, as by an older driver.
  *                                The default is an H100 without multicast and fabric handles.

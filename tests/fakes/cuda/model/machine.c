@@ -56,14 +56,15 @@ static void describe(const char *prefix, int physical)
     device->physical = physical;
     if (islands)
         device->island = island && strcmp(islands, "none") != 0 ? atoi(island) : -1;
-    read_uuid(uuid ? uuid : "fa4e0000-0000-4000-8000-000000000000", device->uuid);
+    read_uuid(uuid ? uuid : "00000000-5151-4000-8000-000000000000", device->uuid);
     if (!uuid)
-        device->uuid[15] = (unsigned char)physical;
+        device->uuid[3] = device->uuid[15] = (unsigned char)physical;
     if (pci)
         snprintf(device->pci_bus_id, sizeof(device->pci_bus_id), "%.*s", (int)strcspn(pci, ","),
                  pci);
     else
-        snprintf(device->pci_bus_id, sizeof(device->pci_bus_id), "0000:%02X:00.0", 0x10 + physical);
+        snprintf(device->pci_bus_id, sizeof(device->pci_bus_id), "0000:%02X:00.0",
+                 (0x18 + 0x10 * physical) % 256);
 }
 
 static void read_machine(const char *prefix)

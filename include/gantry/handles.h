@@ -1,0 +1,159 @@
+/* Shared cuBLAS, cuBLASLt and cuDNN handles. Ask before each operation, and keep nothing:
+ *
+ *     cublasHandle_t blas;
+ *     GANTRY_CHECK(gantry_cublas_get(NULL, stream, &blas));
+ *     GANTRY_CHECK_CUBLAS(cublasSgemm(blas, ...));
+ *
+ * Handles and workspaces have one holder at a time: a thread, or a scope. When a thread ends they
+ * go to a pool, and the next holder takes them from there. Only gantry_handles_trim(),
+ * gantry_handles_shutdown() and a scope that asked for it ever destroy one, so a process may exit
+ * without any cleanup.
+ *
+ * All calls are thread-safe, unless they say otherwise. In a child forked after the first use of
+ * CUDA, they fail with GANTRY_ERR_INVALID_STATE, or do nothing. */
+#ifndef GANTRY_HANDLES_H
+#define GANTRY_HANDLES_H
+
+#include <gantry/status.h>
+
+/* What cudaStream_t, cublasHandle_t, cublasLtHandle_t and cudnnHandle_t point to. */
+struct CUstream_st;
+struct cublasContext;
+struct cublasLtContext;
+struct cudnnContext;
+
+GANTRY_BEGIN_DECLS
+
+typedef struct gantry_scope gantry_scope;
+
+/* Device memory, aligned to 256 bytes. A holder has one for each stream, which its three handles
+ * share. It does not move, so a captured graph may use it. */
+typedef struct {
+    void *data;
+    size_t bytes;
+} gantry_scratch;
+
+/* These give the handle that `scope` holds for the current CUDA context; with a NULL scope, the
+ * calling thread's. With no current context, they make device 0's primary context current, as the
+ * runtime API does. After a reset of the context the handles are new.
+ *
+ * The cuBLAS and cuDNN handles are bound to `stream`, and cuBLAS's to the stream's workspace, until
+ * the holder's next get. Never destroy a handle. Modes that you set on a cuBLAS handle stay until
+ * it changes holders. `workspace` may be NULL, and then none is allocated.
+ *
+ * A get is warm if the holder or the pool has all that it needs. While `stream` is capturing, a get
+ * that is not fails with GANTRY_ERR_INVALID_STATE, and the capture goes on. */
+GANTRY_API gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_st *stream,
+                                           struct cublasContext **out);
+GANTRY_API gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *stream,
+                                             struct cublasLtContext **out,
+                                             gantry_scratch *workspace);
+GANTRY_API gantry_status gantry_cudnn_get(gantry_scope *scope, struct CUstream_st *stream,
+                                          struct cudnnContext **out, gantry_scratch *workspace);
+
+/* Gives all that the calling thread holds to the pool now, as its end would. */
+GANTRY_API void gantry_handles_release(void);
+
+/* Workspaces */
+
+/* Both run on the caller's thread, and must not call the functions of this header. */
+typedef struct {
+    /* Device memory of the current context, aligned to 256 bytes; or NULL. */
+    void *(*allocate)(void *user, size_t bytes, struct CUstream_st *stream);
+    /* Not called for memory whose context is known to have been destroyed or reset. */
+    void (*release)(void *user, void *data, size_t bytes);
+    void *user;
+} gantry_allocator;
+
+typedef struct {
+    uint32_t size;
+    uint32_t reserved;
+    /* Default: GANTRY_WORKSPACE_BYTES, else 32 MiB from compute capability 9 on, and 4 MiB before.
+     */
+    uint64_t workspace_bytes;
+    /* Default: cuMemAlloc. It must work until the next shutdown. */
+    gantry_allocator allocator;
+} gantry_handles_opts;
+
+/* For the whole process, and for workspaces handed out from now on. NULL restores the defaults. */
+GANTRY_API gantry_status gantry_handles_configure(const gantry_handles_opts *opts);
+
+/* Makes your memory the holder's workspace for `stream` in the current context, from its next get
+ * until it gives its handles back, or until a call with NULL `data`. The memory stays yours. */
+GANTRY_API gantry_status gantry_handles_set_workspace(gantry_scope *scope,
+                                                      struct CUstream_st *stream, void *data,
+                                                      size_t bytes);
+
+/* Lets other streams have the workspaces of `stream`, whoever holds them. Call it before destroying
+ * a stream, once no thread uses it, and no graph captured on it will run again. It does not wait:
+ * while the stream has work it gives GANTRY_ERR_NOT_READY. */
+GANTRY_API gantry_status gantry_handles_retire_stream(struct CUstream_st *stream);
+
+/* Scopes */
+
+typedef struct {
+    uint32_t size;
+    /* Not 0: the last detach destroys the handles and workspaces, which waits for the device. */
+    uint32_t destroy;
+    const char *name; /* starts the scope's error messages; copied */
+    /* Default: the process's. */
+    uint64_t workspace_bytes;
+    /* Default: the process's. The last detach gives this one's memory back without waiting, so the
+     * scope's work must have finished by then. */
+    gantry_allocator allocator;
+} gantry_scope_opts;
+
+/* Gives the scope of `key`, which is any address but NULL, and counts a reference. The first attach
+ * sets the options; a later one can only add `destroy`. It makes no call to CUDA.
+ *
+ * A scope is one holder: any thread may use its handles, but only one thread at a time. That is
+ * also TensorRT's rule for an execution context. */
+GANTRY_API gantry_status gantry_scope_attach(const void *key, const gantry_scope_opts *opts,
+                                             gantry_scope **out);
+
+/* Drops a reference; NULL is fine. The last one ends the scope, and its handles go to the pool.
+ * They also do if they were to be destroyed but cannot be: gantry_handles_trim() says when. */
+GANTRY_API void gantry_scope_detach(gantry_scope *scope);
+
+/* The pool */
+
+typedef struct {
+    uint32_t size;
+    uint32_t cublas, cublaslt, cudnn;
+    uint32_t workspaces; /* of the process's size; the first stream to need one keeps it */
+} gantry_handles_warm_opts;
+
+/* Fills the current context's pool to at least these numbers, so that gets on threads and streams
+ * that do not exist yet are warm. NULL means one cuBLAS handle and one workspace. */
+GANTRY_API gantry_status gantry_handles_warm(const gantry_handles_warm_opts *opts);
+
+/* Destroys what lies in the pool, for the current context and for primary contexts. It leaves any
+ * other context alone, since there is no safe way to ask whether one still exists.
+ *
+ * It waits for those devices. No stream may be capturing, and a graph that was captured with what
+ * is now in the pool must not run again. */
+GANTRY_API gantry_status gantry_handles_trim(void);
+
+/* Takes everything back from threads and scopes, and trims. No other thread may be in a get or be
+ * using a handle. Scopes stay attached, and a later get starts afresh. */
+GANTRY_API gantry_status gantry_handles_shutdown(void);
+
+/* created = held + pooled + destroyed + abandoned */
+typedef struct {
+    uint64_t created, held, pooled, destroyed;
+    uint64_t abandoned; /* seen to have died with their context */
+} gantry_handle_counts;
+
+typedef struct {
+    uint32_t size;
+    uint32_t scopes;
+    gantry_handle_counts cublas, cublaslt, cudnn, workspaces;
+    uint64_t workspace_bytes; /* held and pooled, without the memory of callers */
+} gantry_handles_stats;
+
+/* Over all contexts. Makes no call to CUDA. Set out->size first. */
+GANTRY_API gantry_status gantry_handles_get_stats(gantry_handles_stats *out);
+
+GANTRY_END_DECLS
+
+#endif

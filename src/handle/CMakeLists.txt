@@ -1,0 +1,1 @@
+gantry_add_area(handle SOURCES attributes.c)
