@@ -1,0 +1,132 @@
+/* The launcher's PMIx server as a store.
+ *
+ * mpirun fails a rank that exits while still connected, and a library has no safe moment at exit to
+ * disconnect. So the connection lasts only as long as a rendezvous. PMIx counts its users, which
+ * leaves an MPI library's own connection alone. */
+#include "comm/store.h"
+
+#include "vendor/pmix.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#define PMIX_STATUS(code, call) gantry_library_status(GANTRY_LIBRARY_PMIX, code, call, NULL, 0)
+
+static pthread_mutex_t connection_lock = PTHREAD_MUTEX_INITIALIZER;
+static const struct gantry_pmix *pmix;
+static struct gantry_pmix_proc self;
+static unsigned users;
+
+static gantry_status pmix_enter(void *user)
+{
+    gantry_status status = GANTRY_OK;
+
+    (void)user;
+    pthread_mutex_lock(&connection_lock);
+    if (users == 0 && (status = gantry_pmix_load(&pmix)) == GANTRY_OK)
+        status = PMIX_STATUS(pmix->PMIx_Init(&self, NULL, 0), "PMIx_Init");
+    users += status == GANTRY_OK;
+    pthread_mutex_unlock(&connection_lock);
+    return status;
+}
+
+static void pmix_leave(void *user)
+{
+    (void)user;
+    pthread_mutex_lock(&connection_lock);
+    if (--users == 0)
+        pmix->PMIx_Finalize(NULL, 0);
+    pthread_mutex_unlock(&connection_lock);
+}
+
+static void pmix_remove(void *user, const char *key)
+{
+    (void)user;
+    pmix->PMIx_Unpublish((char *[]){ (char *)key, NULL }, NULL, 0);
+}
+
+static gantry_status pmix_put(void *user, uint32_t to, const char *key, const void *value,
+                              size_t bytes)
+{
+    struct gantry_pmix_info info = {
+        .value = { GANTRY_PMIX_BYTE_OBJECT, .data.object = { (char *)value, bytes } },
+    };
+
+    (void)to;
+    snprintf(info.key, sizeof(info.key), "%s", key);
+    pmix_remove(user, key);
+    return PMIX_STATUS(pmix->PMIx_Publish(&info, 1), "PMIx_Publish");
+}
+
+static gantry_status pmix_get(void *user, uint32_t from, const char *key, void *value,
+                              size_t capacity, size_t *bytes)
+{
+    struct gantry_pmix_published found = { 0 };
+
+    (void)user;
+    (void)from;
+    snprintf(found.key, sizeof(found.key), "%s", key);
+    int code = pmix->PMIx_Lookup(&found, 1, NULL, 0);
+
+    if (code != GANTRY_PMIX_ERR_NOT_FOUND)
+        GANTRY_CHECK(PMIX_STATUS(code, "PMIx_Lookup"));
+    if (found.value.type != GANTRY_PMIX_BYTE_OBJECT)
+        return GANTRY_ERR_NOT_READY;
+    *bytes = found.value.data.object.size;
+    memcpy(value, found.value.data.object.bytes, GANTRY_MIN(*bytes, capacity));
+    free(found.value.data.object.bytes);
+    return GANTRY_OK;
+}
+
+gantry_status gantry_store_open_pmix(uint32_t rank, struct gantry_job_store *out)
+{
+    /* Even a rank that will meet nobody connects once: mpirun wants all to, or none. */
+    GANTRY_CHECK(pmix_enter(NULL));
+    uint32_t server_rank = self.rank;
+
+    pmix_leave(NULL);
+    if (server_rank != rank)
+        return gantry_fail(GANTRY_ERR_INVALID_STATE, "PMIx knows rank %u as rank %u", rank,
+                           server_rank);
+    *out = (struct gantry_job_store){
+        .name = "pmix",
+        .calls = { .put = pmix_put, .get = pmix_get, .remove = pmix_remove },
+        .enter = pmix_enter,
+        .leave = pmix_leave,
+    };
+    return GANTRY_OK;
+}
+
+static uint32_t ask_number(uint32_t rank, const char *key)
+{
+    struct gantry_pmix_proc subject = self;
+    struct gantry_pmix_value *value;
+    uint32_t number = GANTRY_RANK_UNKNOWN;
+
+    subject.rank = rank;
+    if (pmix->PMIx_Get(&subject, key, NULL, 0, &value) != GANTRY_PMIX_SUCCESS)
+        return number;
+    if (value->type == GANTRY_PMIX_UINT32)
+        number = value->data.uint32;
+    if (value->type == GANTRY_PMIX_UINT16)
+        number = value->data.uint16;
+    free(value);
+    return number;
+}
+
+gantry_status gantry_pmix_identify(struct gantry_identity *out)
+{
+    GANTRY_CHECK(pmix_enter(NULL));
+    *out = (struct gantry_identity){
+        .launcher = GANTRY_LAUNCHER_PMIX,
+        .rank = self.rank,
+        .world_size = ask_number(GANTRY_PMIX_RANK_WILDCARD, GANTRY_PMIX_JOB_SIZE),
+        .local_rank = ask_number(self.rank, GANTRY_PMIX_LOCAL_RANK),
+        .local_size = ask_number(GANTRY_PMIX_RANK_WILDCARD, GANTRY_PMIX_LOCAL_SIZE),
+    };
+    snprintf(out->id, sizeof(out->id), "%s", self.nspace);
+    pmix_leave(NULL);
+    if (out->world_size == GANTRY_RANK_UNKNOWN)
+        return gantry_fail(GANTRY_ERR_NOT_FOUND, "the PMIx server does not give the job's size");
+    return GANTRY_OK;
+}
