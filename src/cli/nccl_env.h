@@ -12,6 +12,10 @@
 /* Looks beside the running program: in the build tree, and wherever it was installed. */
 gantry_status cli_plugin_find(char path[static PATH_MAX]);
 
+/* A variable as NCCL will see it: from the environment, or else from its configuration files.
+ * Returns false if it is unset or empty. */
+bool cli_nccl_setting(const char *name, char value[static PATH_MAX]);
+
 #define CLI_NCCL_VARIABLES 4
 
 struct cli_nccl_env {
