@@ -5,6 +5,8 @@ project(gantry VERSION 0.1.0 LANGUAGES C
 option(GANTRY_COMMAND "Build the gantry command" ON)
 option(GANTRY_TESTS "Build the tests, examples and benchmarks" OFF)
 option(GANTRY_WERROR "Treat warnings as errors" OFF)
+option(GANTRY_FUZZ "Build the fuzz targets with libFuzzer, which needs clang" OFF)
+set(GANTRY_FUZZ_SECONDS 20 CACHE STRING "How long each fuzz target runs")
 set(GANTRY_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 find_package(PkgConfig REQUIRED)
