@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "util/text.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -54,6 +55,7 @@ void gantry_log(gantry_log_level level, const char *format, ...)
 {
     static const char *const names[] = { "off", "error", "warn", "info", "debug" };
     char line[GANTRY_MESSAGE_BYTES];
+    int callers_errno = errno;
     va_list args;
 
     pthread_once(&started, start);
@@ -70,4 +72,5 @@ void gantry_log(gantry_log_level level, const char *format, ...)
     else
         fprintf(stderr, "gantry[%d] %s: %s\n", (int)getpid(), names[level], line);
     pthread_mutex_unlock(&sink_lock);
+    errno = callers_errno;
 }

@@ -2,6 +2,8 @@
 
 #include "util/text.h"
 
+#include <gantry/settings.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -159,6 +161,19 @@ static bool take_option(struct cli_args *args, char **argv, int *at)
     return true;
 }
 
+static int check_settings_and_run(const struct cli_args *args)
+{
+    gantry_status settings = gantry_settings_check();
+
+    if (settings != GANTRY_OK)
+        cli_warn("%s", gantry_last_error());
+    if (settings != GANTRY_ERR_INVALID_ARGUMENT)
+        return args->command->run(args);
+    if (args->command->shows_settings)
+        args->command->run(args);
+    return CLI_USAGE;
+}
+
 static int parse_and_run(struct cli_args *args, int argc, char **argv)
 {
     const struct cli_command *command = args->command;
@@ -181,7 +196,7 @@ static int parse_and_run(struct cli_args *args, int argc, char **argv)
             return CLI_USAGE;
         }
     }
-    return command->run(args);
+    return check_settings_and_run(args);
 }
 
 int cli_command_run(const struct cli_command *command, int argc, char **argv)

@@ -46,9 +46,11 @@ struct cli_command {
     int option_count;
     int max_operands; /* -1: any number, and the first one ends the options */
     int (*run)(const struct cli_args *args);
+    bool shows_settings; /* runs even if one has a bad value, which stops any other command */
 };
 
-/* Parses the words after the command's name, answers --help, and runs the command. */
+/* Parses the words after the command's name, answers --help, checks the settings, and runs the
+ * command. */
 int cli_command_run(const struct cli_command *command, int argc, char **argv);
 
 /* These print one line on standard error, with control characters made harmless. */

@@ -3,6 +3,9 @@
 
 #include <gantry/settings.h>
 
+#include <ctype.h>
+#include <string.h>
+
 enum {
     OPTION_JSON
 };
@@ -16,6 +19,26 @@ static json_t *text_or_null(const char *text)
     return cli_json_text(text && *text ? text : NULL);
 }
 
+/* Quotes the text if a shell would otherwise act on it. */
+static void print_word(const char *text)
+{
+    const char *special = text;
+
+    while (*special && (isalnum((unsigned char)*special) || strchr("_-+.,/:=@%^", *special)))
+        special++;
+    if (!*special) {
+        fputs(text, stdout);
+        return;
+    }
+    putchar('\'');
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\'", stdout);
+        putchar(*text);
+    }
+    putchar('\'');
+}
+
 static void print_setting(const gantry_setting_info *info)
 {
     json_t *value = cli_json_text(info->value);
@@ -25,7 +48,9 @@ static void print_setting(const gantry_setting_info *info)
         printf(" (default: %s)", info->default_value);
     if (info->problem)
         printf("\n# Refused: %s", info->problem);
-    printf("\n%s%s=%s\n\n", info->is_set ? "" : "#", info->name, json_string_value(value));
+    printf("\n%s%s=", info->is_set ? "" : "#", info->name);
+    print_word(json_is_string(value) ? json_string_value(value) : "");
+    puts("\n");
     json_decref(value);
 }
 
@@ -61,4 +86,5 @@ const struct cli_command cli_env = {
     .options = options,
     .option_count = GANTRY_LENGTH(options),
     .run = run,
+    .shows_settings = true,
 };

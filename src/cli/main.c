@@ -3,7 +3,6 @@
 
 #include "commands.h"
 
-#include <gantry/settings.h>
 #include <gantry/version.h>
 
 #include <errno.h>
@@ -48,6 +47,14 @@ static const struct cli_command *find_command(const char *name)
     return NULL;
 }
 
+static bool looks_like_version(const char *word)
+{
+    struct gantry_nearest nearest = { .typed = word + strspn(word, "-") };
+
+    gantry_nearest_offer(&nearest, "version");
+    return nearest.best && nearest.distance <= 2;
+}
+
 static int dispatch(int argc, char **argv)
 {
     const struct cli_command *command = commands[0];
@@ -57,8 +64,11 @@ static int dispatch(int argc, char **argv)
         printf("gantry %s\n", gantry_version());
         return CLI_OK;
     }
+    if (looks_like_version(first))
+        return cli_fail(CLI_USAGE, "no %s %s: did you mean --version?",
+                        first[0] == '-' ? "option" : "command", first);
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
-        if (argc == 1)
+        if (argc == 1 || argv[1][0] == '-')
             return print_help();
         command = find_command(argv[1]);
         return command ? cli_command_run(command, 1, (char *[]){ "--help", NULL }) : CLI_USAGE;
@@ -69,18 +79,7 @@ static int dispatch(int argc, char **argv)
         argc--;
         argv++;
     }
-
-    /* `env` still runs with a bad setting: it is how one looks at them. */
-    gantry_status settings = gantry_settings_check();
-    bool has_bad_value = settings == GANTRY_ERR_INVALID_ARGUMENT;
-
-    if (settings != GANTRY_OK)
-        cli_warn("%s", gantry_last_error());
-    if (has_bad_value && command != &cli_env)
-        return CLI_USAGE;
-    int exit_status = cli_command_run(command, argc, argv);
-
-    return has_bad_value ? CLI_USAGE : exit_status;
+    return cli_command_run(command, argc, argv);
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@
 #define LONGEST_WORD 96
 
 struct unit {
-    const char *name;
+    const char *names; /* "a|b|c" */
     uint64_t factor;
 };
 
@@ -79,7 +79,8 @@ static bool is_word(const char *text, const char *word, size_t length)
            text[length + strspn(text + length, SPACES)] == '\0';
 }
 
-/* Reads a decimal number and a unit. The product must be a whole number. */
+/* Reads a decimal number and a unit. A fraction of a larger unit is rounded down, but never to 0;
+ * one of the base unit is refused. */
 static bool to_quantity(const char *text, const struct unit *units, size_t count, uint64_t *out)
 {
     uint64_t digits = 0, divisor = 1;
@@ -99,9 +100,10 @@ static bool to_quantity(const char *text, const struct unit *units, size_t count
             return false;
     }
     for (size_t i = 0; any && i < count; i++) {
-        if (!is_word(text, units[i].name, strlen(units[i].name)))
+        if (!gantry_text_to_choice(text, units[i].names, &(int){ 0 }))
             continue;
-        if (__builtin_mul_overflow(digits, units[i].factor, &digits) || digits % divisor != 0)
+        if (__builtin_mul_overflow(digits, units[i].factor, &digits) ||
+            (digits % divisor != 0 && (units[i].factor == 1 || digits < divisor)))
             return false;
         *out = digits / divisor;
         return true;
@@ -117,9 +119,11 @@ bool gantry_text_to_uint(const char *text, uint64_t *out)
 bool gantry_text_to_bytes(const char *text, uint64_t *out)
 {
     static const struct unit units[] = {
-        { "", 1 },          { "b", 1 },        { "k", 1 << 10 },   { "kb", 1 << 10 },
-        { "kib", 1 << 10 }, { "m", 1 << 20 },  { "mb", 1 << 20 },  { "mib", 1 << 20 },
-        { "g", 1 << 30 },   { "gb", 1 << 30 }, { "gib", 1 << 30 },
+        { "|b", 1 },
+        { "k|kb|ki|kib", 1 << 10 },
+        { "m|mb|mi|mib", 1 << 20 },
+        { "g|gb|gi|gib", 1 << 30 },
+        { "t|tb|ti|tib", UINT64_C(1) << 40 },
     };
 
     return to_quantity(text, units, GANTRY_LENGTH(units), out);
@@ -128,8 +132,7 @@ bool gantry_text_to_bytes(const char *text, uint64_t *out)
 bool gantry_text_to_ms(const char *text, uint64_t bare_ms, uint64_t *out)
 {
     const struct unit units[] = {
-        { "", bare_ms }, { "ms", 1 },      { "s", 1000 },    { "sec", 1000 },
-        { "m", 60000 },  { "min", 60000 }, { "h", 3600000 },
+        { "", bare_ms }, { "ms", 1 }, { "s|sec", 1000 }, { "m|min", 60000 }, { "h", 3600000 },
     };
 
     return to_quantity(text, units, GANTRY_LENGTH(units), out);
@@ -163,11 +166,13 @@ bool gantry_text_to_bool(const char *text, bool *out)
 const char *gantry_text_from_bytes(uint64_t bytes, char buffer[static 16])
 {
     static const char *const names[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+    double value = (double)bytes;
     unsigned unit = 0;
 
-    while (bytes >> (10 * unit) >= 1024)
-        unit++;
-    unsigned tenths = (unsigned)((double)bytes / (double)(UINT64_C(1) << (10 * unit)) * 10 + 0.5);
+    /* From 1023.95 on, a value would be rounded to 1024. */
+    for (; value >= 1023.95; unit++)
+        value /= 1024;
+    unsigned tenths = (unsigned)(value * 10 + 0.5);
 
     buffer[0] = '\0';
     gantry_text_append(buffer, 16, "%u", tenths / 10);

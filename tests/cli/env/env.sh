@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/harness.sh
+source "$(dirname "$0")/../../support/harness.sh"
+
+test_defaults_are_commented_out() {
+    GANTRY_LINK=ucx expect_exit 0 gantry env
+    grep -qx 'GANTRY_LINK=ucx' out
+    grep -qx '#GANTRY_LOG=off' out
+    expect_text out '(default: auto)'
+    [[ ! -s err ]]
+}
+
+test_json_tells_set_from_default() {
+    GANTRY_LINK=shm expect_exit 0 gantry env --json
+    expect_json out '.format == 1 and all(.settings[]; .help != "" and .problem == null)'
+    expect_json out '.settings[] | select(.name == "GANTRY_LINK")
+                     | .value == "shm" and .default == "auto" and .is_set'
+    expect_json out '.settings[] | select(.name == "GANTRY_JOB_ID")
+                     | .value == null and .is_set == false'
+}
+
+test_a_bad_value_is_shown_and_fails() {
+    GANTRY_LINK=tcp expect_exit 2 gantry env
+    expect_text out '# Refused: GANTRY_LINK is "tcp"'
+    expect_text err 'expected auto|shm|ucx'
+    GANTRY_LINK=$'\xff\e[2J' expect_exit 2 gantry env --json
+    expect_json out '.settings[] | select(.name == "GANTRY_LINK") | .value == "??[2J" and .problem'
+}
+
+test_a_mistyped_name_only_warns() {
+    GANTRY_LNIK=ucx expect_exit 0 gantry env --json
+    expect_text err 'did you mean GANTRY_LINK?'
+    expect_json out '.format == 1'
+}
+
+test_a_shell_reads_the_output_back() {
+    # shellcheck disable=SC2016
+    local value='it'\''s $(touch ran); a b'
+    GANTRY_JOB_ID=$value expect_exit 0 gantry env
+    # shellcheck source=/dev/null
+    source ./out
+    [[ $GANTRY_JOB_ID == "$value" && ! -e ran ]]
+}
+
+run_tests "$@"

@@ -1,0 +1,1 @@
+gantry_add_test(util SOURCES text.c)
