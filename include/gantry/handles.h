@@ -124,7 +124,8 @@ typedef struct {
 } gantry_handles_warm_opts;
 
 /* Fills the current context's pool to at least these numbers, so that gets on threads and streams
- * that do not exist yet are warm. NULL means one cuBLAS handle and one workspace. */
+ * that do not exist yet are warm. Each is at most 1024. NULL means one cuBLAS handle and one
+ * workspace. */
 GANTRY_API gantry_status gantry_handles_warm(const gantry_handles_warm_opts *opts);
 
 /* Destroys what lies in the pool, for the current context and for primary contexts. It leaves any
@@ -134,8 +135,8 @@ GANTRY_API gantry_status gantry_handles_warm(const gantry_handles_warm_opts *opt
  * is now in the pool must not run again. */
 GANTRY_API gantry_status gantry_handles_trim(void);
 
-/* Takes everything back from threads and scopes, and trims. No other thread may be in a get or be
- * using a handle. Scopes stay attached, and a later get starts afresh. */
+/* Like a trim that also destroys what threads and scopes hold. No other thread may be in a get or
+ * be using a handle. Scopes stay attached, and a later get starts afresh. */
 GANTRY_API gantry_status gantry_handles_shutdown(void);
 
 /* created = held + pooled + destroyed + abandoned */

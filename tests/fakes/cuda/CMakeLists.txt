@@ -8,3 +8,7 @@ gantry_add_fake(fake_cuda SOURCES context.c controls.c device.c memory.c stream.
                 LIBRARIES fake_gpu_model)
 
 gantry_add_test(fake_cuda SOURCES self_test.c LIBRARIES fake_cuda LABELS threaded)
+
+add_library(fake_library_handle OBJECT library_handle.c)
+target_compile_options(fake_library_handle PRIVATE -O0)
+target_link_libraries(fake_library_handle PUBLIC fake_cuda)

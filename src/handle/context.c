@@ -1,0 +1,145 @@
+#include "handle/context.h"
+
+static bool primary_is_active(const struct gantry_cuda *cuda, int device)
+{
+    unsigned flags;
+    int active;
+
+    return cuda->cuDevicePrimaryCtxGetState(device, &flags, &active) == GANTRY_CU_SUCCESS && active;
+}
+
+/* Like the runtime, we keep a reference for good: threads that we gave the context may go on using
+ * it. One is enough, so one more is kept only if the context had to be started. */
+static gantry_status adopt_primary(const struct gantry_cuda *cuda)
+{
+    static atomic_bool kept;
+    bool was_active = primary_is_active(cuda, 0);
+    gantry_cu_context primary;
+
+    GANTRY_CHECK_CUDA(cuda->cuDevicePrimaryCtxRetain(&primary, 0));
+    if (atomic_exchange(&kept, true) && was_active)
+        GANTRY_CHECK_CUDA(cuda->cuDevicePrimaryCtxRelease_v2(0));
+    return GANTRY_CUDA(cuda->cuCtxSetCurrent(primary));
+}
+
+/* A primary context stays current through a reset, and starts again when it is retained. */
+static gantry_status revive(const struct gantry_cuda *cuda, gantry_cu_context current)
+{
+    gantry_cu_context primary;
+    int device;
+
+    if (cuda->cuCtxGetDevice(&device) == GANTRY_CU_SUCCESS) {
+        GANTRY_CHECK_CUDA(cuda->cuDevicePrimaryCtxRetain(&primary, device));
+        if (primary == current)
+            return GANTRY_OK;
+        cuda->cuDevicePrimaryCtxRelease_v2(device);
+    }
+    return gantry_fail(GANTRY_ERR_INVALID_STATE,
+                       "this thread's current CUDA context has been destroyed");
+}
+
+gantry_status gantry_context_name_current(const struct gantry_cuda *cuda,
+                                          struct gantry_context_name *out)
+{
+    GANTRY_CHECK_CUDA(cuda->cuCtxGetCurrent(&out->address));
+    if (!out->address) {
+        GANTRY_CHECK(adopt_primary(cuda));
+        GANTRY_CHECK_CUDA(cuda->cuCtxGetCurrent(&out->address));
+    }
+    if (cuda->cuCtxGetId(NULL, &out->id) == GANTRY_CU_ERROR_CONTEXT_IS_DESTROYED)
+        GANTRY_CHECK(revive(cuda, out->address));
+    GANTRY_CHECK_CUDA(cuda->cuCtxGetId(NULL, &out->id));
+    return GANTRY_CUDA(cuda->cuCtxGetDevice(&out->device));
+}
+
+/* For a context that is current or retained, and has the name's address. */
+static enum gantry_visit judge(const struct gantry_cuda *cuda,
+                               const struct gantry_context_name *name, enum gantry_visit if_same)
+{
+    unsigned long long id;
+    int code = cuda->cuCtxGetId(name->address, &id);
+
+    if (code == GANTRY_CU_SUCCESS)
+        return id == name->id ? if_same : GANTRY_VISIT_DEAD;
+    return code == GANTRY_CU_ERROR_CONTEXT_IS_DESTROYED ? GANTRY_VISIT_DEAD
+                                                        : GANTRY_VISIT_UNREACHABLE;
+}
+
+enum gantry_visit gantry_context_visit(const struct gantry_cuda *cuda,
+                                       const struct gantry_context_name *name)
+{
+    enum gantry_visit visit = GANTRY_VISIT_UNREACHABLE;
+    gantry_cu_context context;
+
+    if (cuda->cuCtxGetCurrent(&context) != GANTRY_CU_SUCCESS)
+        return visit;
+    if (context == name->address)
+        return judge(cuda, name, GANTRY_VISIT_CURRENT);
+    if (!primary_is_active(cuda, name->device) ||
+        cuda->cuDevicePrimaryCtxRetain(&context, name->device) != GANTRY_CU_SUCCESS)
+        return visit;
+    if (context == name->address)
+        visit = judge(cuda, name, GANTRY_VISIT_PUSHED);
+    if (visit == GANTRY_VISIT_PUSHED && cuda->cuCtxPushCurrent_v2(context) != GANTRY_CU_SUCCESS)
+        visit = GANTRY_VISIT_UNREACHABLE;
+    if (visit != GANTRY_VISIT_PUSHED)
+        cuda->cuDevicePrimaryCtxRelease_v2(name->device);
+    return visit;
+}
+
+void gantry_context_leave(const struct gantry_cuda *cuda, const struct gantry_context_name *name,
+                          enum gantry_visit visit)
+{
+    gantry_cu_context popped;
+
+    if (visit != GANTRY_VISIT_PUSHED)
+        return;
+    cuda->cuCtxPopCurrent_v2(&popped);
+    cuda->cuDevicePrimaryCtxRelease_v2(name->device);
+}
+
+/* Only the device has to match: a green context's stream is used from the primary context. */
+gantry_status gantry_context_check_stream(const struct gantry_cuda *cuda,
+                                          const struct gantry_context_name *name,
+                                          gantry_cu_stream stream)
+{
+    gantry_cu_context context;
+    int device = name->device;
+
+    GANTRY_CHECK_CUDA(cuda->cuStreamGetCtx(stream, &context));
+    if (context != name->address && cuda->cuCtxPushCurrent_v2(context) == GANTRY_CU_SUCCESS) {
+        cuda->cuCtxGetDevice(&device);
+        cuda->cuCtxPopCurrent_v2(&context);
+    }
+    if (device != name->device)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                           "the stream is device %d's, but this thread's current device is %d",
+                           device, name->device);
+    return GANTRY_OK;
+}
+
+int gantry_capture_relax(const struct gantry_cuda *cuda)
+{
+    int mode = GANTRY_CU_STREAM_CAPTURE_MODE_RELAXED;
+
+    return cuda->cuThreadExchangeStreamCaptureMode(&mode) == GANTRY_CU_SUCCESS ? mode : -1;
+}
+
+void gantry_capture_restore(const struct gantry_cuda *cuda, int mode)
+{
+    if (mode >= 0)
+        cuda->cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+gantry_status gantry_stream_is_capturing(const struct gantry_cuda *cuda, gantry_cu_stream stream,
+                                         bool *out)
+{
+    int status = GANTRY_CU_STREAM_CAPTURE_STATUS_NONE;
+    int code = cuda->cuStreamIsCapturing(stream, &status);
+
+    if (code != GANTRY_CU_ERROR_STREAM_CAPTURE_IMPLICIT)
+        GANTRY_CHECK(
+            gantry_library_status(GANTRY_LIBRARY_CUDA, code, "cuStreamIsCapturing", NULL, 0));
+    *out = code != GANTRY_CU_SUCCESS || status != GANTRY_CU_STREAM_CAPTURE_STATUS_NONE;
+    return GANTRY_OK;
+}

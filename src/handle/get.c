@@ -1,0 +1,176 @@
+/* The gets. A warm one takes no shared lock and writes to no shared memory. */
+#include "handle/scope.h"
+#include "handle/supply.h"
+#include "vendor/cublas.h"
+#include "vendor/cudnn.h"
+
+struct get {
+    enum gantry_item_kind kind;
+    gantry_cu_stream stream;
+    bool wants_workspace;
+    void *handle;
+    gantry_scratch workspace;
+};
+
+static inline bool find_held(const struct gantry_cuda *cuda, const struct gantry_holder *holder,
+                             const struct get *get, struct gantry_supplies *found)
+{
+    const struct gantry_shelf *shelf;
+    unsigned long long id;
+
+    if (!cuda || !holder || cuda->cuCtxGetId(NULL, &id) != GANTRY_CU_SUCCESS ||
+        !(shelf = gantry_holder_find(holder, id)) || !(found->handle = shelf->items[get->kind]))
+        return false;
+    return !get->wants_workspace ||
+           (found->workspace = gantry_shelf_find_workspace(shelf, gantry_stream_key(get->stream)));
+}
+
+/* The pool gives a finished thread's per-thread workspace to others, unless a graph has it. */
+static gantry_status note_capture(gantry_cu_stream stream, struct gantry_item *workspace)
+{
+    const struct gantry_cuda *cuda;
+
+    if (workspace->captured)
+        return GANTRY_OK;
+    GANTRY_CHECK(gantry_holders_start_cuda(&cuda));
+    return gantry_stream_is_capturing(cuda, stream, &workspace->captured);
+}
+
+static inline gantry_status check_bound(gantry_library library, int code, const char *call)
+{
+    return code == 0 ? GANTRY_OK : gantry_library_status(library, code, call, NULL, 0);
+}
+
+/* Every time, since the caller may have set a stream, and that alone drops cuBLAS's workspace. */
+static inline gantry_status bind(const struct get *get)
+{
+    const struct gantry_cublas *cublas;
+    const struct gantry_cudnn *cudnn;
+
+    if (get->kind == GANTRY_ITEM_CUBLASLT)
+        return GANTRY_OK;
+    if (get->kind == GANTRY_ITEM_CUDNN) {
+        GANTRY_CHECK(gantry_cudnn_load(&cudnn));
+        return check_bound(GANTRY_LIBRARY_CUDNN, cudnn->cudnnSetStream(get->handle, get->stream),
+                           "cudnnSetStream");
+    }
+    GANTRY_CHECK(gantry_cublas_load(&cublas));
+    GANTRY_CHECK(check_bound(GANTRY_LIBRARY_CUBLAS,
+                             cublas->cublasSetStream_v2(get->handle, get->stream),
+                             "cublasSetStream_v2"));
+    if (!get->workspace.data)
+        return GANTRY_OK;
+    return check_bound(
+        GANTRY_LIBRARY_CUBLAS,
+        cublas->cublasSetWorkspace_v2(get->handle, get->workspace.data, get->workspace.bytes),
+        "cublasSetWorkspace_v2");
+}
+
+/* A NULL holder is a thread that has none yet. */
+static inline gantry_status get_from(const struct gantry_cuda *cuda, struct gantry_holder *holder,
+                                     struct get *get)
+{
+    struct gantry_supplies found = { 0 };
+
+    if (!find_held(cuda, holder, get, &found)) {
+        if (!holder)
+            GANTRY_CHECK(gantry_holder_of_thread(&holder));
+        GANTRY_CHECK(gantry_supply(holder, get->kind, get->stream, get->wants_workspace, &found));
+    }
+    get->handle = found.handle->object;
+    if (found.workspace) {
+        get->workspace = (gantry_scratch){ found.workspace->object, found.workspace->recipe.bytes };
+        if ((uintptr_t)get->stream == GANTRY_CU_STREAM_PER_THREAD)
+            GANTRY_CHECK(note_capture(get->stream, found.workspace));
+    }
+    return bind(get);
+}
+
+static gantry_status get_from_scope(gantry_scope *scope, struct get *get)
+{
+    const struct gantry_cuda *cuda;
+    /* Before the mutex, which a forked child may have inherited locked. */
+    gantry_status st = gantry_holders_start_cuda(&cuda);
+
+    if (st == GANTRY_OK) {
+        pthread_mutex_lock(&scope->mutex);
+        st = get_from(cuda, &scope->holder, get);
+        pthread_mutex_unlock(&scope->mutex);
+    }
+    return gantry_scope_explain(scope->name, st);
+}
+
+static inline gantry_status run(gantry_scope *scope, struct get *get)
+{
+    if (scope)
+        return get_from_scope(scope, get);
+    return get_from(atomic_load_explicit(&gantry_holders.cuda, memory_order_acquire),
+                    gantry_thread_holder, get);
+}
+
+gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_st *stream,
+                                struct cublasContext **out)
+{
+    struct get get = { GANTRY_ITEM_CUBLAS, stream, true };
+
+    GANTRY_CHECK_GIVEN(out);
+    GANTRY_CHECK(run(scope, &get));
+    *out = get.handle;
+    return GANTRY_OK;
+}
+
+gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *stream,
+                                  struct cublasLtContext **out, gantry_scratch *workspace)
+{
+    struct get get = { GANTRY_ITEM_CUBLASLT, stream, workspace != NULL };
+
+    GANTRY_CHECK_GIVEN(out);
+    GANTRY_CHECK(run(scope, &get));
+    *out = get.handle;
+    if (workspace)
+        *workspace = get.workspace;
+    return GANTRY_OK;
+}
+
+gantry_status gantry_cudnn_get(gantry_scope *scope, struct CUstream_st *stream,
+                               struct cudnnContext **out, gantry_scratch *workspace)
+{
+    struct get get = { GANTRY_ITEM_CUDNN, stream, workspace != NULL };
+
+    GANTRY_CHECK_GIVEN(out);
+    GANTRY_CHECK(run(scope, &get));
+    *out = get.handle;
+    if (workspace)
+        *workspace = get.workspace;
+    return GANTRY_OK;
+}
+
+static gantry_status lend(gantry_scope *scope, gantry_cu_stream stream, void *data, size_t bytes)
+{
+    const struct gantry_cuda *cuda;
+    struct gantry_holder *holder;
+
+    if ((uintptr_t)data % GANTRY_WORKSPACE_ALIGNMENT_BYTES)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                           "a workspace at %p is not aligned to %d bytes", data,
+                           GANTRY_WORKSPACE_ALIGNMENT_BYTES);
+    if (!data && bytes)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a workspace of %zu bytes is at NULL",
+                           bytes);
+    GANTRY_CHECK(gantry_holders_start_cuda(&cuda));
+    if (!scope) {
+        GANTRY_CHECK(gantry_holder_of_thread(&holder));
+        return gantry_supply_lend(holder, stream, data, bytes);
+    }
+    pthread_mutex_lock(&scope->mutex);
+    gantry_status st = gantry_supply_lend(&scope->holder, stream, data, bytes);
+
+    pthread_mutex_unlock(&scope->mutex);
+    return st;
+}
+
+gantry_status gantry_handles_set_workspace(gantry_scope *scope, struct CUstream_st *stream,
+                                           void *data, size_t bytes)
+{
+    return gantry_scope_explain(scope ? scope->name : NULL, lend(scope, stream, data, bytes));
+}

@@ -1,0 +1,280 @@
+#include "handle/holder.h"
+
+#include "base/sized.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+struct gantry_holders gantry_holders;
+_Thread_local struct gantry_holder *gantry_thread_holder;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t thread_end;
+static bool has_hooks, is_forked;
+
+void gantry_holders_lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+void gantry_holders_unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+void gantry_shelf_put(struct gantry_shelf *shelf, enum gantry_item_kind kind,
+                      struct gantry_item *item)
+{
+    item->next = shelf->items[kind];
+    shelf->items[kind] = item;
+}
+
+void gantry_shelf_remove(struct gantry_shelf *shelf, enum gantry_item_kind kind,
+                         const struct gantry_item *item)
+{
+    struct gantry_item **link = &shelf->items[kind];
+
+    while (*link != item)
+        link = &(*link)->next;
+    *link = item->next;
+}
+
+/* With no `to`, the items are abandoned. */
+void gantry_shelf_move_all(struct gantry_shelf *from, struct gantry_shelf *to)
+{
+    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
+        for (struct gantry_item *item; (item = from->items[kind]);) {
+            from->items[kind] = item->next;
+            if (to && !item->lent) {
+                gantry_shelf_put(to, kind, item);
+            } else {
+                gantry_holders.counts[kind].abandoned += !item->lent;
+                free(item);
+            }
+        }
+    }
+}
+
+static void drop_shelf(struct gantry_shelf **link, struct gantry_shelf *heir)
+{
+    struct gantry_shelf *shelf = *link;
+
+    gantry_shelf_move_all(shelf, heir);
+    *link = shelf->next;
+    free(shelf);
+}
+
+static struct gantry_shelf *pool_of(const struct gantry_shelf *shelf)
+{
+    return gantry_holder_find(&gantry_holders.pool, shelf->context.id);
+}
+
+static void give_back_retired(struct gantry_shelf *shelf, struct gantry_shelf *pool)
+{
+    for (struct gantry_item **link = &shelf->items[GANTRY_ITEM_WORKSPACE], *item; (item = *link);) {
+        if (gantry_item_key(item) != GANTRY_KEY_SPARE || item->recipe.scoped) {
+            link = &item->next;
+            continue;
+        }
+        *link = item->next;
+        if (item->lent)
+            free(item);
+        else
+            gantry_shelf_put(pool, GANTRY_ITEM_WORKSPACE, item);
+    }
+}
+
+void gantry_holder_tidy(struct gantry_holder *holder)
+{
+    for (struct gantry_shelf **link = &holder->shelves; *link;) {
+        struct gantry_shelf *pool = pool_of(*link);
+
+        if (!pool) {
+            drop_shelf(link, NULL);
+            continue;
+        }
+        if (pool != *link)
+            give_back_retired(*link, pool);
+        link = &(*link)->next;
+    }
+}
+
+void gantry_holder_empty(struct gantry_holder *holder)
+{
+    while (holder->shelves)
+        drop_shelf(&holder->shelves, pool_of(holder->shelves));
+}
+
+void gantry_holders_note_dead(unsigned long long context_id)
+{
+    struct gantry_shelf **link = &gantry_holders.pool.shelves;
+
+    while (*link && (*link)->context.id != context_id)
+        link = &(*link)->next;
+    if (*link)
+        drop_shelf(link, NULL);
+}
+
+/* An address holds one context at a time, so an earlier one there is dead. */
+static void note_alive(const struct gantry_context_name *context)
+{
+    for (struct gantry_shelf *shelf = gantry_holders.pool.shelves; shelf; shelf = shelf->next) {
+        if (shelf->context.address == context->address && shelf->context.id != context->id) {
+            gantry_holders_note_dead(shelf->context.id);
+            return;
+        }
+    }
+}
+
+static struct gantry_shelf *find_or_add(struct gantry_holder *holder,
+                                        const struct gantry_context_name *context)
+{
+    struct gantry_shelf *shelf = gantry_holder_find(holder, context->id);
+
+    if (!shelf && (shelf = malloc(sizeof(*shelf)))) {
+        *shelf = (struct gantry_shelf){ .next = holder->shelves, .context = *context };
+        holder->shelves = shelf;
+    }
+    return shelf;
+}
+
+gantry_status gantry_holder_open_shelf(struct gantry_holder *holder, struct gantry_shelf **out)
+{
+    struct gantry_context_name context;
+    const struct gantry_cuda *cuda;
+
+    GANTRY_CHECK(gantry_holders_start_cuda(&cuda));
+    GANTRY_CHECK(gantry_context_name_current(cuda, &context));
+    gantry_holders_lock();
+    note_alive(&context);
+    gantry_holder_tidy(holder);
+    *out = find_or_add(&gantry_holders.pool, &context) ? find_or_add(holder, &context) : NULL;
+    gantry_holders_unlock();
+    return *out ? GANTRY_OK : gantry_fail_memory("a context's handles");
+}
+
+/* It may run while the process exits, so it touches only our own memory, which is never torn down.
+ */
+static void end_thread(void *argument)
+{
+    struct gantry_holder *holder = argument;
+
+    gantry_thread_holder = NULL;
+    gantry_holders_lock();
+    gantry_holder_empty(holder);
+    LIST_REMOVE(holder, link);
+    gantry_holders_unlock();
+    free(holder);
+}
+
+static void enter_child(void)
+{
+    if (atomic_exchange(&gantry_holders.cuda, NULL))
+        is_forked = true;
+    gantry_holders_unlock();
+}
+
+static void install_hooks(void)
+{
+    has_hooks = pthread_key_create(&thread_end, end_thread) == 0 &&
+                pthread_atfork(gantry_holders_lock, gantry_holders_unlock, enter_child) == 0;
+}
+
+/* A plugin may link us statically and be closed while threads that hold handles live on. */
+static void pin_module(void)
+{
+    static atomic_bool pinned;
+    Dl_info module;
+
+    if (atomic_load_explicit(&pinned, memory_order_relaxed) || atomic_exchange(&pinned, true))
+        return;
+    if (dladdr(&pinned, &module) &&
+        !dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror(); /* we are part of the program itself */
+}
+
+gantry_status gantry_holders_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (is_forked)
+        return gantry_fail(GANTRY_ERR_INVALID_STATE,
+                           "CUDA cannot be used in a child forked after its parent used it: "
+                           "exec, or fork earlier");
+    pin_module();
+    pthread_once(&once, install_hooks);
+    if (!has_hooks)
+        return gantry_fail(GANTRY_ERR_SYSTEM, "no room for a thread key or a fork handler");
+    return GANTRY_OK;
+}
+
+gantry_status gantry_holders_start_cuda(const struct gantry_cuda **out)
+{
+    if ((*out = atomic_load_explicit(&gantry_holders.cuda, memory_order_acquire)))
+        return GANTRY_OK;
+    GANTRY_CHECK(gantry_holders_start());
+    GANTRY_CHECK(gantry_cuda_start(out));
+    atomic_store_explicit(&gantry_holders.cuda, *out, memory_order_release);
+    return GANTRY_OK;
+}
+
+gantry_status gantry_holder_of_thread(struct gantry_holder **out)
+{
+    if ((*out = gantry_thread_holder))
+        return GANTRY_OK;
+    GANTRY_CHECK(gantry_holders_start());
+
+    struct gantry_holder *holder = calloc(1, sizeof(*holder));
+
+    if (!holder || pthread_setspecific(thread_end, holder) != 0) {
+        free(holder);
+        return gantry_fail_memory("a thread's handles");
+    }
+    gantry_holders_lock();
+    LIST_INSERT_HEAD(&gantry_holders.others, holder, link);
+    gantry_holders_unlock();
+    *out = gantry_thread_holder = holder;
+    return GANTRY_OK;
+}
+
+static void count_items(const struct gantry_holder *holder, gantry_handle_counts *counts,
+                        uint64_t *bytes)
+{
+    for (const struct gantry_shelf *shelf = holder->shelves; shelf; shelf = shelf->next) {
+        const struct gantry_shelf *pool = pool_of(shelf);
+
+        for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
+            uint64_t *count = !pool           ? &counts[kind].abandoned
+                              : pool == shelf ? &counts[kind].pooled
+                                              : &counts[kind].held;
+
+            for (const struct gantry_item *item = shelf->items[kind]; item; item = item->next) {
+                *count += !item->lent;
+                *bytes += pool && !item->lent ? item->recipe.bytes : 0;
+            }
+        }
+    }
+}
+
+gantry_status gantry_handles_get_stats(gantry_handles_stats *out)
+{
+    gantry_handle_counts counts[GANTRY_ITEM_KINDS];
+    gantry_handles_stats stats = { 0 };
+    const struct gantry_holder *holder;
+
+    GANTRY_CHECK_GIVEN(out);
+    GANTRY_CHECK(gantry_holders_start());
+    gantry_holders_lock();
+    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++)
+        counts[kind] = gantry_holders.counts[kind];
+    count_items(&gantry_holders.pool, counts, &stats.workspace_bytes);
+    for (holder = LIST_FIRST(&gantry_holders.others); holder; holder = LIST_NEXT(holder, link))
+        count_items(holder, counts, &stats.workspace_bytes);
+    stats.scopes = gantry_holders.scopes;
+    gantry_holders_unlock();
+    stats.cublas = counts[GANTRY_ITEM_CUBLAS];
+    stats.cublaslt = counts[GANTRY_ITEM_CUBLASLT];
+    stats.cudnn = counts[GANTRY_ITEM_CUDNN];
+    stats.workspaces = counts[GANTRY_ITEM_WORKSPACE];
+    return gantry_sized_write(&stats, sizeof(stats), out);
+}
