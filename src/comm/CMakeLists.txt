@@ -1,6 +1,6 @@
 gantry_add_area(comm SOURCES
-    allgather.c group.c job.c launcher.c meeting.c meeting_leader.c meeting_member.c
-    store_directory.c store_pmix.c)
+    allgather.c cache.c communicator.c create.c gin.c group.c job.c launcher.c meeting.c
+    meeting_leader.c meeting_member.c primary.c store_directory.c store_pmix.c task.c teardown.c)
 if(TARGET gantry_rma)
     target_sources(gantry_comm PRIVATE team.c)
 endif()

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "base/sized.h"
 #include "base/status.h"
+#include "comm/task.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -20,6 +21,16 @@ static void count_fork(void)
 static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, count_fork);
+}
+
+bool gantry_job_is_inherited(const gantry_job *job)
+{
+    return job->forks != forks;
+}
+
+gantry_job *gantry_job_peek_default(void)
+{
+    return default_job;
 }
 
 static gantry_status identify(const gantry_job_opts *opts, struct gantry_identity *out)
@@ -95,18 +106,6 @@ static gantry_status open_store(gantry_job *job, const gantry_job_opts *opts)
     return job->why_no_store ? GANTRY_OK : gantry_fail_memory("a job");
 }
 
-static void init_locks(gantry_job *job)
-{
-    pthread_condattr_t monotonic;
-
-    pthread_mutex_init(&job->store_lock, NULL);
-    pthread_mutex_init(&job->cache_lock, NULL);
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&job->cache_changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-}
-
 gantry_status gantry_job_open(const gantry_job_opts *opts, gantry_job **out)
 {
     gantry_job_opts options;
@@ -125,7 +124,9 @@ gantry_status gantry_job_open(const gantry_job_opts *opts, gantry_job **out)
     }
     pthread_once(&fork_watch, watch_forks);
     job->forks = forks;
-    init_locks(job);
+    pthread_mutex_init(&job->store_lock, NULL);
+    pthread_mutex_init(&job->cache_lock, NULL);
+    gantry_cond_init(&job->cache_changed);
     gantry_log(GANTRY_LOG_INFO, "rank %u of %u; launcher: %s; store: %s", job->identity.rank,
                job->identity.world_size, gantry_launcher_name(job->identity.launcher),
                job->store.name);
@@ -138,9 +139,10 @@ void gantry_job_close(gantry_job *job)
     gantry_job *expected = job;
 
     /* What a child inherits is its parent's to close, and its locks may be held. */
-    if (!job || job->forks != forks)
+    if (!job || gantry_job_is_inherited(job))
         return;
     atomic_compare_exchange_strong(&default_job, &expected, NULL);
+    gantry_cache_free(job);
     if (job->store.calls.close)
         job->store.calls.close(job->store.calls.user);
     pthread_cond_destroy(&job->cache_changed);
@@ -157,7 +159,7 @@ gantry_status gantry_job_set_default(gantry_job *job)
     GANTRY_CHECK_GIVEN(job);
     GANTRY_CHECK(gantry_job_resolve(job, &job));
     do {
-        if (current && current != job && current->forks == forks)
+        if (current && current != job && !gantry_job_is_inherited(current))
             return gantry_fail(GANTRY_ERR_INVALID_STATE, "there is a default job already");
     } while (!atomic_compare_exchange_strong(&default_job, &current, job));
     return GANTRY_OK;
@@ -178,7 +180,7 @@ gantry_status gantry_job_resolve(gantry_job *job, gantry_job **out)
 {
     if (!job && !(job = default_job))
         GANTRY_CHECK(open_default(&job));
-    if (job->forks != forks)
+    if (gantry_job_is_inherited(job))
         return gantry_fail(GANTRY_ERR_INVALID_STATE,
                            "a child of fork() cannot use its parent's job");
     *out = job;

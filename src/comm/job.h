@@ -22,6 +22,12 @@ struct gantry_job {
 /* Turns NULL into the default job, and refuses one from before a fork(). */
 gantry_status gantry_job_resolve(gantry_job *job, gantry_job **out);
 
+/* Whether the job was opened before a fork() that led to this process. */
+bool gantry_job_is_inherited(const gantry_job *job);
+
+/* The default job, or NULL if it has not been opened. */
+gantry_job *gantry_job_peek_default(void);
+
 /* Brackets the use of the store. The pairs may nest. */
 gantry_status gantry_job_enter_store(gantry_job *job);
 void gantry_job_leave_store(gantry_job *job);

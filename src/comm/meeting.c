@@ -147,9 +147,10 @@ static gantry_status meet_alone(struct gantry_meeting *meeting)
     while (meeting->work_status == GANTRY_ERR_NOT_READY && gantry_meeting_pause(meeting));
     if (meeting->work_status == GANTRY_ERR_NOT_READY)
         return gantry_fail(GANTRY_ERR_TIMEOUT, "timed out in %s", meeting->work_name);
-    if (meeting->work_status == GANTRY_OK && meeting->bytes)
+    GANTRY_CHECK(meeting->work_status);
+    if (meeting->bytes)
         memmove(meeting->all, meeting->mine, meeting->bytes);
-    return meeting->work_status;
+    return meeting->announce ? meeting->announce(meeting->announcement) : GANTRY_OK;
 }
 
 /* Two threads in one meeting would overwrite each other's notes. */

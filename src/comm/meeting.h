@@ -28,7 +28,8 @@ struct gantry_meeting {
     size_t bytes;
     void *all;
 
-    /* Sent from the leader to the others. */
+    /* Optional: made by the leader once all are ready, and sent to the others. */
+    gantry_status (*announce)(void *announcement);
     void *announcement;
     size_t announcement_bytes;
 
@@ -36,7 +37,7 @@ struct gantry_meeting {
      * has failed on one. Gives GANTRY_ERR_NOT_READY until then, and must not block. */
     gantry_status (*poll_work)(void *work);
     void *work;
-    const char *work_name; /* for "still in NAME" */
+    const char *work_name; /* for "rank 1 did not finish NAME" */
 
     /* The rest is the meeting's own, and starts as zero. */
     struct gantry_meeting *next;

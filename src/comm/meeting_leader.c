@@ -194,6 +194,19 @@ static gantry_status collect(struct leader *leader)
     return leader->result->status ? GANTRY_OK : give_up(leader);
 }
 
+static void announce(struct leader *leader)
+{
+    struct gantry_meeting *meeting = leader->meeting;
+    gantry_status status = meeting->announce(meeting->announcement);
+
+    if (status == GANTRY_OK) {
+        memcpy(leader->result->payload, meeting->announcement, meeting->announcement_bytes);
+        return;
+    }
+    status = gantry_fail(status, "rank %u: %s", meeting->group->members[0], gantry_last_error());
+    record_failure(leader, status, gantry_last_error());
+}
+
 static gantry_status send_results(struct leader *leader)
 {
     struct gantry_note *result = leader->result;
@@ -244,11 +257,11 @@ static gantry_status lead(struct leader *leader)
     struct gantry_meeting *meeting = leader->meeting;
 
     leader->seats[0] = (struct seat){ .nonce = meeting->nonce, .has_answered = true };
-    if (meeting->announcement_bytes)
-        memcpy(leader->result->payload, meeting->announcement, meeting->announcement_bytes);
     if (meeting->bytes)
         memcpy(share_of(leader, 0), meeting->mine, meeting->bytes);
     GANTRY_CHECK(collect(leader));
+    if (meeting->announce && leader->result->status == GANTRY_OK)
+        announce(leader);
     GANTRY_CHECK(send_results(leader));
     see_off(leader);
     if (leader->result->status != GANTRY_OK)
