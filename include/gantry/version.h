@@ -1,3 +1,4 @@
+/* The version of these headers, and of the library. */
 #ifndef GANTRY_VERSION_H
 #define GANTRY_VERSION_H
 
