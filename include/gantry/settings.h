@@ -15,6 +15,7 @@ typedef struct {
     const char *default_value; /* "" for none */
     const char *help;
     const char *problem; /* why the value is refused, or NULL */
+    const char *accepts; /* such as "auto|shm|ucx" or "yes or no"; "" for any text */
 } gantry_setting_info;
 
 GANTRY_API size_t gantry_setting_count(void);

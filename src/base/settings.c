@@ -41,33 +41,43 @@ static struct value {
 
 static pthread_once_t read_once = PTHREAD_ONCE_INIT;
 
-/* Returns what was expected instead, or NULL if the text is good. */
-static const char *parse(const struct definition *definition, const char *text, uint64_t *out)
+static const char *accepted_by(const struct definition *definition)
+{
+    static const char *const words[] = {
+        [TYPE_TEXT] = "",
+        [TYPE_UINT] = "a whole number",
+        [TYPE_MS] = "a time from 1 ms to 24 days, such as 5000 or 5s",
+        [TYPE_BYTES] = "a size, such as 4096 or 32M",
+        [TYPE_BOOL] = "yes or no",
+    };
+
+    return definition->type == TYPE_CHOICE ? definition->choices : words[definition->type];
+}
+
+static bool parse(const struct definition *definition, const char *text, uint64_t *out)
 {
     bool yes;
     int position;
 
     switch (definition->type) {
     case TYPE_UINT:
-        return gantry_text_to_uint(text, out) && *out <= INT32_MAX ? NULL : "a whole number";
+        return gantry_text_to_uint(text, out) && *out <= INT32_MAX;
     case TYPE_MS:
-        return gantry_text_to_ms(text, 1, out) && *out > 0 && *out <= INT32_MAX
-                   ? NULL
-                   : "a time from 1 ms to 24 days, such as 5000 or 5s";
+        return gantry_text_to_ms(text, 1, out) && *out > 0 && *out <= INT32_MAX;
     case TYPE_BYTES:
-        return gantry_text_to_bytes(text, out) ? NULL : "a size, such as 4096 or 32M";
+        return gantry_text_to_bytes(text, out);
     case TYPE_BOOL:
         if (!gantry_text_to_bool(text, &yes))
-            return "yes or no";
+            return false;
         *out = yes;
-        return NULL;
+        return true;
     case TYPE_CHOICE:
         if (!gantry_text_to_choice(text, definition->choices, &position))
-            return definition->choices;
+            return false;
         *out = (uint64_t)position;
-        return NULL;
+        return true;
     default:
-        return NULL;
+        return true;
     }
 }
 
@@ -96,8 +106,8 @@ static void read_all(void)
             value->text = definition->default_value;
         if (!fits)
             expected = "fewer than 4096 characters";
-        else if (value->text[0] != '\0')
-            expected = parse(definition, value->text, &value->number);
+        else if (value->text[0] != '\0' && !parse(definition, value->text, &value->number))
+            expected = accepted_by(definition);
         if (expected) {
             snprintf(value->problem, sizeof(value->problem), "%s is \"%.60s\": expected %s",
                      definition->name, value->text, expected);
@@ -158,6 +168,7 @@ gantry_status gantry_setting_describe(size_t index, gantry_setting_info *out)
         .default_value = definitions[index].default_value,
         .help = definitions[index].help,
         .problem = gantry_setting_problem((enum gantry_setting)index),
+        .accepts = accepted_by(&definitions[index]),
     };
 
     return gantry_sized_write(&info, sizeof(info), out);

@@ -46,6 +46,8 @@ static void print_setting(const gantry_setting_info *info)
     printf("# %s", info->help);
     if (info->is_set && *info->default_value)
         printf(" (default: %s)", info->default_value);
+    if (*info->accepts)
+        printf("\n# Accepts: %s", info->accepts);
     if (info->problem)
         printf("\n# Refused: %s", info->problem);
     printf("\n%s%s=", info->is_set ? "" : "#", info->name);
@@ -62,10 +64,11 @@ static int run(const struct cli_args *args)
     json_object_set_new(report, "settings", settings);
     for (size_t i = 0; gantry_setting_describe(i, &info) == GANTRY_OK; i++) {
         json_array_append_new(settings,
-                              json_pack("{ss so so sb ss so}", "name", info.name, "value",
+                              json_pack("{ss so so sb ss so so}", "name", info.name, "value",
                                         text_or_null(info.value), "default",
                                         text_or_null(info.default_value), "is_set", info.is_set,
-                                        "help", info.help, "problem", text_or_null(info.problem)));
+                                        "help", info.help, "accepts", text_or_null(info.accepts),
+                                        "problem", text_or_null(info.problem)));
         if (!args->values[OPTION_JSON])
             print_setting(&info);
     }
