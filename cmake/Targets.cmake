@@ -1,10 +1,11 @@
 # Compiler settings, and the functions that turn the areas under src/ into libraries.
-if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+if(is_top_level AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -44,20 +45,47 @@ function(gantry_add_area name)
     set_property(GLOBAL APPEND PROPERTY GANTRY_LIBRARIES ${area_LIBRARIES})
 endfunction()
 
-# Makes libgantry.so (gantry_shared) and libgantry.a (gantry_static) from every area.
+# Gives the linker flags that stand for the targets, for builds that do not have our targets.
+function(gantry_link_flags out)
+    set(flags "")
+    foreach(library IN LISTS ARGN)
+        if(library MATCHES "^PkgConfig::(.*)")
+            list(APPEND flags ${${CMAKE_MATCH_1}_LDFLAGS})
+        elseif(library STREQUAL Threads::Threads)
+            list(APPEND flags -pthread)
+        else()
+            list(APPEND flags -l${library})
+        endif()
+    endforeach()
+    list(REMOVE_DUPLICATES flags)
+    set(${out} ${flags} PARENT_SCOPE)
+endfunction()
+
+# Makes libgantry.so (gantry_shared) and libgantry.a (gantry_static) from every area. Other projects
+# know them as gantry::gantry and gantry::static. Sets gantry_static_flags to what the latter needs.
 function(gantry_add_libraries)
     get_property(objects GLOBAL PROPERTY GANTRY_OBJECTS)
     get_property(libraries GLOBAL PROPERTY GANTRY_LIBRARIES)
+    gantry_link_flags(flags ${libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
+    set(gantry_static_flags ${flags} PARENT_SCOPE)
+
     add_library(gantry_shared SHARED ${objects})
     add_library(gantry_static STATIC ${objects})
+    add_library(gantry::gantry ALIAS gantry_shared)
+    add_library(gantry::static ALIAS gantry_static)
     foreach(target gantry_shared gantry_static)
-        set_target_properties(${target} PROPERTIES OUTPUT_NAME gantry)
-        target_link_libraries(${target} PRIVATE ${libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME gantry LINKER_LANGUAGE C)
+        target_link_libraries(${target} PRIVATE ${flags})
         target_include_directories(${target} INTERFACE
                                    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
         add_dependencies(gantry_products ${target})
     endforeach()
-    set_target_properties(gantry_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+    set(exports ${PROJECT_SOURCE_DIR}/src/gantry.map)
+    set_target_properties(gantry_static PROPERTIES EXPORT_NAME static)
+    set_target_properties(gantry_shared PROPERTIES EXPORT_NAME gantry LINK_DEPENDS ${exports}
+                          VERSION ${PROJECT_VERSION} SOVERSION 0)
     # nodelete: thread-exit and fork handlers must outlive a dlclose.
-    target_link_options(gantry_shared PRIVATE LINKER:-z,nodelete)
+    target_link_options(gantry_shared PRIVATE
+                        LINKER:-z,nodelete LINKER:--as-needed LINKER:--version-script=${exports})
 endfunction()
