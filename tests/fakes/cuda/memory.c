@@ -1,5 +1,8 @@
 #include "fakes/cuda/driver.h"
 
+#include <string.h>
+
+#define HANDLE_TYPE_FABRIC 8
 #define NO_DEVICE_ORDINAL (-2)
 
 static bool is_on_device(struct gpu_range range)
@@ -150,9 +153,11 @@ int cuMemCreate(gantry_cu_allocation *out, size_t bytes,
 
     int device = properties->location.id, types = properties->requested_handle_types;
 
-    if (types & ~GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+    if (types & ~(GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR | HANDLE_TYPE_FABRIC))
         return GPU_NOT_SUPPORTED;
-    if (types)
+    if (types & HANDLE_TYPE_FABRIC)
+        GPU_TRY(need_support(GANTRY_CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_FABRIC_SUPPORTED, device));
+    if (types & GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
         GPU_TRY(need_support(GANTRY_CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED,
                              device));
     if (properties->gpu_direct_rdma_capable &&
@@ -184,17 +189,27 @@ int cuMemExportToShareableHandle(void *out, gantry_cu_allocation handle, int typ
                                  unsigned long long flags)
 {
     ENTER();
-    NEED(out && type == GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && flags == 0);
+    NEED(out && flags == 0);
+    if (type == HANDLE_TYPE_FABRIC) { /* good in this process only */
+        memcpy(memset(out, 0, 64), &handle, sizeof(handle));
+        return 0;
+    }
+    NEED(type == GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     return gpu_physical_export(handle, out);
 }
 
-int cuMemImportFromShareableHandle(gantry_cu_allocation *out, void *fd, int type)
+int cuMemImportFromShareableHandle(gantry_cu_allocation *out, void *shared, int type)
 {
     uint64_t handle;
 
     ENTER();
-    NEED(out && type == GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
-    GPU_TRY(gpu_physical_import((int)(intptr_t)fd, &handle));
+    NEED(out);
+    if (type == HANDLE_TYPE_FABRIC) {
+        memcpy(out, shared, sizeof(*out));
+        return gpu_physical_share(*out);
+    }
+    NEED(type == GANTRY_CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
+    GPU_TRY(gpu_physical_import((int)(intptr_t)shared, &handle));
     *out = handle;
     return 0;
 }

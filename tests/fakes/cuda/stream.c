@@ -93,6 +93,8 @@ int cuStreamBeginCapture_v2(gantry_cu_stream stream, int mode)
 {
     ENTER_STREAM(queue, stream);
     NEED(mode >= GPU_CAPTURE_GLOBAL && mode <= GPU_CAPTURE_RELAXED);
+    if ((uintptr_t)stream <= GANTRY_CU_STREAM_LEGACY)
+        return GPU_CAPTURE_UNSUPPORTED;
     return gpu_capture_begin(queue, mode);
 }
 

@@ -6,7 +6,7 @@ if(GANTRY_CUDA_INCLUDE_DIR AND GANTRY_CUBLAS_INCLUDE_DIR AND GANTRY_CUDNN_INCLUD
     target_include_directories(test_gpu_handles SYSTEM PRIVATE ${GANTRY_CUDA_INCLUDE_DIR}
                                ${GANTRY_CUBLAS_INCLUDE_DIR} ${GANTRY_CUDNN_INCLUDE_DIR})
 else()
-    gantry_register_test(gpu_handles COMMAND sh -c "exit 77" LABELS gpu)
+    gantry_skip_test(gpu_handles "the cuBLAS and cuDNN headers are not installed")
 endif()
 
 gantry_register_test(gpu_handles_in_pytorch

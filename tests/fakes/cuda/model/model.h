@@ -120,6 +120,7 @@ uint64_t gpu_kernel_add(uintptr_t address, uint64_t value);
 int gpu_physical_create(int device, size_t bytes, bool exportable, uint64_t *out);
 int gpu_physical_release(uint64_t handle);
 int gpu_physical_retain(uintptr_t address, uint64_t *out);
+int gpu_physical_share(uint64_t handle); /* one more reference, if it is exportable */
 int gpu_physical_export(uint64_t handle, int *out);
 int gpu_physical_import(int fd, uint64_t *out);
 int gpu_reserve(size_t bytes, size_t alignment, uintptr_t *out);

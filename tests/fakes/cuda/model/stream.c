@@ -235,8 +235,6 @@ int gpu_capture_begin(struct gpu_stream *stream, int mode)
 {
     GPU_LOCKED();
     check_alive(stream);
-    if (stream->kind == GPU_STREAM_DEFAULT)
-        return GPU_CAPTURE_UNSUPPORTED;
     if (stream->capture)
         return GPU_ILLEGAL_STATE;
     stream->capture = CAPTURING;

@@ -120,6 +120,18 @@ int gpu_physical_retain(uintptr_t address, uint64_t *out)
     return 0;
 }
 
+int gpu_physical_share(uint64_t handle)
+{
+    GPU_LOCKED();
+    struct physical *physical = find_held(handle);
+
+    if (!physical->exportable)
+        return GPU_INVALID_VALUE;
+    physical->references++;
+    gpu_counts.handles++;
+    return 0;
+}
+
 int gpu_physical_export(uint64_t handle, int *out)
 {
     GPU_LOCKED();
