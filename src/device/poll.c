@@ -1,0 +1,207 @@
+#include "device/poll.h"
+
+#include "util/clock.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+/* What one poll learns of one GPU. */
+struct row {
+    bool was_started;
+    gantry_status status;
+    char problem[GANTRY_PROBLEM_BYTES];
+    gantry_item *item; /* NULL unless the GPU answered */
+    struct gantry_member *member;
+};
+
+static void finish_row(struct gantry_slot *slot, uint64_t timeout_ms, struct row *row)
+{
+    if (!row->was_started || !gantry_worker_wait(slot->worker, timeout_ms)) {
+        row->status = gantry_worker_fail_hung(slot->worker);
+        snprintf(row->problem, sizeof(row->problem), "%s", gantry_last_error());
+        return;
+    }
+    row->status = slot->status;
+    row->item = slot->result;
+    slot->result = NULL;
+    if (row->status != GANTRY_OK)
+        snprintf(row->problem, sizeof(row->problem), "%s", slot->problem);
+}
+
+/* A slot that is still busy hangs from an earlier poll: it gets no second job, and no second wait.
+ */
+static void read_rows(struct gantry_slot **slots, size_t count,
+                      const struct gantry_request *request, uint64_t timeout_ms, struct row *rows)
+{
+    for (size_t i = 0; i < count; i++) {
+        rows[i].was_started = !gantry_worker_is_busy(slots[i]->worker);
+        if (rows[i].was_started)
+            gantry_slot_poll(slots[i], request);
+    }
+    for (size_t i = 0; i < count; i++)
+        finish_row(slots[i], timeout_ms, &rows[i]);
+}
+
+static void claim_member(struct gantry_roster *roster, struct gantry_slot *slot, bool needs_uuid,
+                         struct row *row)
+{
+    pthread_mutex_lock(&slot->lock);
+    if (!row->member &&
+        (!needs_uuid || gantry_item_status(slot->identity, GANTRY_FIELD_UUID) == GANTRY_OK))
+        row->member = gantry_roster_claim(roster, slot->index, slot->identity);
+    if (row->member)
+        gantry_xid_move(&row->member->xids, &slot->xids);
+    pthread_mutex_unlock(&slot->lock);
+}
+
+/* The row of a GPU that did not answer: the reason in every field, and its last identity. */
+static gantry_item *make_absent(const struct row *row, const struct gantry_request *request)
+{
+    gantry_item *item = gantry_item_new(GANTRY_ITEM_GPU);
+
+    for (gantry_field field = 0; field < GANTRY_FIELD_COUNT; field++) {
+        if (item && gantry_request_has(request, GANTRY_ITEM_GPU, field))
+            gantry_item_set_status(item, field, row->status);
+    }
+    return item;
+}
+
+static gantry_gpu_state state_of(gantry_status status)
+{
+    switch (status) {
+    case GANTRY_OK:
+        return GANTRY_GPU_OK;
+    case GANTRY_ERR_TIMEOUT:
+        return GANTRY_GPU_HUNG;
+    case GANTRY_ERR_PERMISSION:
+        return GANTRY_GPU_DENIED;
+    default:
+        return GANTRY_GPU_LOST;
+    }
+}
+
+/* Takes the row's item. */
+static void add_row(gantry_item *host, const struct row *row, const struct gantry_request *request)
+{
+    struct gantry_member *member = row->member;
+    struct gantry_reader reader = { .needed = request->fields[GANTRY_ITEM_GPU] };
+    uint64_t now_ns = gantry_now_ns();
+
+    if (!member || row->status == GANTRY_ERR_NO_MEMORY) {
+        gantry_item_free(row->item);
+        gantry_item_adopt(host, GANTRY_FIELD_GPUS, NULL);
+        return;
+    }
+    reader.item = gantry_item_adopt(host, GANTRY_FIELD_GPUS,
+                                    row->item ? row->item : make_absent(row, request));
+    if (!reader.item)
+        return;
+    for (gantry_field field = GANTRY_FIELD_INDEX; field <= GANTRY_FIELD_PCI_BUS_ID; field++) {
+        if (gantry_item_status(reader.item, field) != GANTRY_OK &&
+            gantry_item_status(member->identity, field) == GANTRY_OK)
+            gantry_item_copy(reader.item, member->identity, field);
+    }
+    gantry_item_set_int(reader.item, GANTRY_FIELD_STATE, state_of(row->status));
+    gantry_item_set_text(reader.item, GANTRY_FIELD_PROBLEM, row->problem);
+    if (row->status == GANTRY_OK)
+        member->answered_ns = now_ns;
+    uint64_t age_ms = (now_ns - member->answered_ns) / GANTRY_NS_PER_MS;
+
+    if (member->answered_ns)
+        gantry_item_set_real(reader.item, GANTRY_FIELD_SAMPLE_AGE_SECONDS, (double)age_ms / 1000);
+    gantry_xid_report(&member->xids, &reader);
+}
+
+static void add_listed(struct gantry_driver *driver, const struct gantry_request *request,
+                       uint64_t timeout_ms, gantry_item *host)
+{
+    size_t count = driver->gpu_count;
+    struct row *rows = calloc(count + 1, sizeof(*rows));
+
+    if (!rows) {
+        gantry_item_set_status(host, GANTRY_FIELD_GPUS, GANTRY_ERR_NO_MEMORY);
+        return;
+    }
+    read_rows(driver->slots, count, request, timeout_ms, rows);
+    for (size_t i = 0; i < 2 * count; i++)
+        claim_member(&driver->roster, driver->slots[i % count], i < count, &rows[i % count]);
+    for (size_t i = 0; i < count; i++)
+        add_row(host, &rows[i], request);
+    free(rows);
+}
+
+static void add_unlisted(struct gantry_roster *roster, const struct gantry_request *request,
+                         struct row *reason, gantry_item *host)
+{
+    for (reason->member = roster->first; reason->member; reason->member = reason->member->next) {
+        if (!reason->member->is_claimed)
+            add_row(host, reason, request);
+    }
+}
+
+/* `facts` is NULL if the driver did not answer, and `status` then says why. */
+static gantry_item *make_host(const struct gantry_request *request, const gantry_item *facts,
+                              gantry_status status)
+{
+    gantry_item *host = gantry_item_new(GANTRY_ITEM_HOST);
+    char name[HOST_NAME_MAX + 1] = "";
+
+    if (!host)
+        return NULL;
+    gethostname(name, HOST_NAME_MAX);
+    gantry_item_set_text(host, GANTRY_FIELD_HOSTNAME, name);
+    gantry_item_set_real(host, GANTRY_FIELD_TIME_SECONDS, gantry_unix_seconds());
+    gantry_item_set_int(host, GANTRY_FIELD_RECORDING, false);
+    gantry_item_set_status(host, GANTRY_FIELD_GPUS, GANTRY_OK);
+    for (gantry_field field = GANTRY_FIELD_DRIVER_VERSION; field <= GANTRY_FIELD_CUDA_VERSION;
+         field++) {
+        if (!gantry_request_has(request, GANTRY_ITEM_HOST, field))
+            continue;
+        if (facts)
+            gantry_item_copy(host, facts, field);
+        else
+            gantry_item_set_status(host, field, status);
+    }
+    return host;
+}
+
+static bool any_gpu_answered(const gantry_item *host)
+{
+    for (size_t i = 0; i < gantry_item_count(host, GANTRY_FIELD_GPUS); i++) {
+        if (gantry_item_int_or(gantry_item_at(host, GANTRY_FIELD_GPUS, i), GANTRY_FIELD_STATE,
+                               -1) == GANTRY_GPU_OK)
+            return true;
+    }
+    return false;
+}
+
+gantry_status gantry_poll(struct gantry_driver *driver, const struct gantry_request *request,
+                          uint64_t timeout_ms, gantry_snapshot **out)
+{
+    gantry_status status = gantry_driver_survey(driver, request, timeout_ms);
+    struct row unlisted = { .status =
+                                status == GANTRY_ERR_TIMEOUT ? status : GANTRY_ERR_DEVICE_LOST };
+
+    if (status == GANTRY_ERR_NO_MEMORY)
+        return status;
+    if (status != GANTRY_OK && !driver->roster.first) {
+        gantry_driver_report(driver, false);
+        return status;
+    }
+    snprintf(unlisted.problem, sizeof(unlisted.problem), "%s",
+             status == GANTRY_OK ? "the driver no longer lists it" : gantry_last_error());
+    gantry_item *host = make_host(request, status == GANTRY_OK ? driver->facts : NULL, status);
+
+    if (!host)
+        return gantry_fail_memory("a snapshot");
+    gantry_roster_begin(&driver->roster);
+    if (status == GANTRY_OK)
+        add_listed(driver, request, timeout_ms, host);
+    add_unlisted(&driver->roster, request, &unlisted, host);
+    if (gantry_item_status(host, GANTRY_FIELD_GPUS) != GANTRY_OK)
+        return gantry_snapshot_wrap(host, out);
+    if (status == GANTRY_OK && gantry_request_has(request, GANTRY_ITEM_GPU, GANTRY_FIELD_PEERS))
+        gantry_poll_peers(driver->slots, driver->gpu_count, host, request, timeout_ms);
+    gantry_driver_report(driver, any_gpu_answered(host));
+    return gantry_snapshot_wrap(host, out);
+}

@@ -1,0 +1,30 @@
+/* Every GPU that has been seen, by UUID. It outlives restarts of the driver, so that a GPU that has
+ * gone keeps its row, its name and its Xids. */
+#ifndef GANTRY_DEVICE_ROSTER_H
+#define GANTRY_DEVICE_ROSTER_H
+
+#include "device/read/xid.h"
+
+struct gantry_member {
+    struct gantry_member *next;
+    gantry_item *identity; /* INDEX, UUID, NAME and PCI_BUS_ID, as last known */
+    uint64_t answered_ns;  /* 0 if it never has */
+    bool is_claimed;       /* by a row of this poll */
+    struct gantry_xid_tally xids;
+};
+
+struct gantry_roster {
+    struct gantry_member *first;
+};
+
+/* Starts a poll: no member is claimed. */
+void gantry_roster_begin(struct gantry_roster *roster);
+
+/* Claims the member that `identity` names, or makes one, and updates it. Without a UUID, it is the
+ * one that was last at that index: so claim those that have a UUID first. NULL if out of memory. */
+struct gantry_member *gantry_roster_claim(struct gantry_roster *roster, unsigned index,
+                                          const gantry_item *identity);
+
+void gantry_roster_clear(struct gantry_roster *roster);
+
+#endif

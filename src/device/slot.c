@@ -1,0 +1,216 @@
+#include "device/slot.h"
+
+#include <string.h>
+
+gantry_status gantry_slot_open(const struct gantry_nvml *nvml, unsigned index,
+                               struct gantry_slot **out)
+{
+    struct gantry_slot *slot = calloc(1, sizeof(*slot));
+    char name[24];
+
+    if (!slot)
+        return gantry_fail_memory("a GPU");
+    snprintf(name, sizeof(name), "gantry-gpu%u", index);
+    slot->index = index;
+    slot->nvml = nvml;
+    slot->identity = gantry_item_new(GANTRY_ITEM_GPU);
+    pthread_mutex_init(&slot->lock, NULL);
+    gantry_status status =
+        slot->identity ? gantry_worker_start(name, &slot->worker) : gantry_fail_memory("a GPU");
+
+    if (status == GANTRY_OK)
+        *out = slot;
+    else
+        gantry_slot_close(slot);
+    return status;
+}
+
+void gantry_slot_close(struct gantry_slot *slot)
+{
+    gantry_worker_stop(slot->worker);
+    pthread_mutex_destroy(&slot->lock);
+    gantry_item_free(slot->identity);
+    gantry_item_free(slot->result);
+    free(slot->peers);
+    free(slot);
+}
+
+static void drop_cache(struct gantry_slot *slot)
+{
+    gantry_item_free(slot->cache);
+    slot->cache = NULL;
+}
+
+void gantry_slot_release(struct gantry_slot *slot, struct gantry_caller *caller)
+{
+    drop_cache(slot);
+    gantry_gpm_prune(&slot->gpm, caller, NULL);
+    gantry_xid_release(&slot->watch, caller);
+}
+
+/* Links, GPM and the fabric come and go while the driver runs, and may claim meanwhile to be
+ * unsupported. Xids have a memory of their own. */
+static bool is_cacheable(gantry_field field)
+{
+    return field < GANTRY_FIELD_XID_COUNT &&
+           !(field >= GANTRY_FIELD_FABRIC_STATE && field <= GANTRY_FIELD_CLIQUE_ID);
+}
+
+static void use_cache(const struct gantry_slot *slot, struct gantry_reader *reader)
+{
+    for (gantry_field field = GANTRY_FIELD_NAME; slot->cache && field < GANTRY_FIELD_XID_COUNT;
+         field++) {
+        if (gantry_needs(reader, field) &&
+            gantry_item_status(slot->cache, field) != GANTRY_NOT_ASKED) {
+            gantry_item_copy(reader->item, slot->cache, field);
+            gantry_set_remove(&reader->needed, field);
+        }
+    }
+}
+
+static void fill_cache(struct gantry_slot *slot, const struct gantry_reader *reader)
+{
+    if (!slot->cache && !(slot->cache = gantry_item_new(GANTRY_ITEM_GPU)))
+        return;
+    for (gantry_field field = 0; field < GANTRY_FIELD_COUNT; field++) {
+        gantry_status status = gantry_item_status(reader->item, field);
+        bool lasts = status == GANTRY_OK
+                         ? gantry_fields[field].kind == GANTRY_FACT
+                         : status == GANTRY_ERR_NOT_SUPPORTED || status == GANTRY_ERR_NO_SYMBOL;
+
+        if (!lasts || !is_cacheable(field) ||
+            gantry_item_status(slot->cache, field) != GANTRY_NOT_ASKED)
+            continue;
+        gantry_item_copy(slot->cache, reader->item, field);
+        if (gantry_item_status(slot->cache, field) != status)
+            gantry_item_set_status(slot->cache, field, GANTRY_NOT_ASKED);
+    }
+}
+
+/* Hands over the identity so far (none, if `item` is NULL) and the Xids. */
+static void publish(struct gantry_slot *slot, const gantry_item *item)
+{
+    pthread_mutex_lock(&slot->lock);
+    for (gantry_field field = GANTRY_FIELD_UUID; field <= GANTRY_FIELD_PCI_BUS_ID; field++) {
+        if (item)
+            gantry_item_copy(slot->identity, item, field);
+        else
+            gantry_item_set_status(slot->identity, field, GANTRY_NOT_ASKED);
+    }
+    gantry_xid_move(&slot->xids, &slot->drained);
+    pthread_mutex_unlock(&slot->lock);
+}
+
+/* What the slot keeps belongs to a UUID, not to its index. */
+static void read_uuid(struct gantry_slot *slot, struct gantry_reader *reader)
+{
+    struct gantry_reader first = *reader;
+
+    first.needed = (struct gantry_field_set){ 0 };
+    gantry_set_add(&first.needed, GANTRY_FIELD_UUID);
+    gantry_read_identity(&first);
+    gantry_set_remove(&reader->needed, GANTRY_FIELD_UUID);
+    const char *now = gantry_item_text_or(reader->item, GANTRY_FIELD_UUID, NULL);
+    const char *before = gantry_item_text_or(slot->cache, GANTRY_FIELD_UUID, NULL);
+
+    if (now && before && strcmp(now, before) != 0)
+        gantry_slot_release(slot, reader->caller);
+}
+
+/* MIG mode decides what else is supported. */
+static void read_mig_mode(struct gantry_slot *slot, struct gantry_reader *reader)
+{
+    unsigned mode = 0, pending = 0;
+    gantry_status cached = gantry_item_status(slot->cache, GANTRY_FIELD_MIG_ENABLED);
+    int code = cached == GANTRY_ERR_NOT_SUPPORTED
+                   ? GANTRY_NVML_ERROR_NOT_SUPPORTED
+                   : GANTRY_ASK(reader, nvmlDeviceGetMigMode, &mode, &pending);
+
+    gantry_put_u32(reader, GANTRY_FIELD_MIG_ENABLED, code, mode);
+    gantry_put_u32(reader, GANTRY_FIELD_MIG_PENDING, code, pending);
+    if (code == GANTRY_NVML_SUCCESS && mode != slot->mig_mode) {
+        drop_cache(slot);
+        slot->mig_mode = mode;
+    }
+}
+
+/* Some drivers say no more of a GPU that has gone than "unknown error", and answer from memory what
+ * never changes. A call that has to reach the GPU tells that from one reading that failed. */
+static void probe(struct gantry_reader *reader)
+{
+    unsigned state;
+
+    if (GANTRY_ASK(reader, nvmlDeviceGetPerformanceState, &state) != GANTRY_NVML_ERROR_UNKNOWN)
+        return;
+    if (GANTRY_ASK(reader, nvmlDeviceGetPowerUsage, &state) != GANTRY_NVML_SUCCESS &&
+        !reader->caller->fatal_code)
+        reader->caller->fatal_code = GANTRY_NVML_ERROR_UNKNOWN;
+}
+
+static void read_gpu(struct gantry_slot *slot, struct gantry_reader *reader)
+{
+    read_uuid(slot, reader);
+    publish(slot, reader->item);
+    read_mig_mode(slot, reader);
+    use_cache(slot, reader);
+    gantry_read_identity(reader);
+    gantry_xid_register(&slot->watch, reader);
+    slot->drained.is_watched = slot->watch.events != NULL;
+    publish(slot, reader->item);
+
+    gantry_read_gpm(reader, &slot->gpm);
+    gantry_read_mig(reader, &slot->gpm);
+    gantry_read_plain(reader);
+    gantry_read_sensors(reader);
+    gantry_read_memory(reader);
+    gantry_read_facts(reader);
+    gantry_read_placement(reader);
+    gantry_read_nvlinks(reader);
+    gantry_read_processes(reader);
+    if (slot->request.probes || reader->caller->saw_unknown_error)
+        probe(reader);
+    if (!reader->caller->fatal_code)
+        fill_cache(slot, reader);
+}
+
+static void give_up(struct gantry_slot *slot, const char *call, int code)
+{
+    gantry_library_status(GANTRY_LIBRARY_NVML, code, call, NULL, 0);
+    snprintf(slot->problem, sizeof(slot->problem), "%s", gantry_last_error());
+    slot->status =
+        code == GANTRY_NVML_ERROR_NO_PERMISSION ? GANTRY_ERR_PERMISSION : GANTRY_ERR_DEVICE_LOST;
+    gantry_item_free(slot->result);
+    slot->result = NULL;
+    /* It may come back from a reset with other settings. */
+    drop_cache(slot);
+}
+
+static void poll_gpu(void *argument)
+{
+    struct gantry_slot *slot = argument;
+    struct gantry_caller caller = { slot->nvml, slot->worker };
+
+    gantry_xid_drain(&slot->watch, &caller, &slot->drained);
+    publish(slot, NULL);
+    gantry_item_free(slot->result);
+    slot->result = gantry_item_new(GANTRY_ITEM_GPU);
+    slot->status = slot->result ? GANTRY_OK : GANTRY_ERR_NO_MEMORY;
+    if (!slot->result)
+        return;
+    int code = GANTRY_CALL(&caller, nvmlDeviceGetHandleByIndex_v2, slot->index, &slot->device);
+    struct gantry_reader reader = { &caller, &slot->request, slot->device, slot->result,
+                                    slot->request.fields[GANTRY_ITEM_GPU] };
+
+    if (code == GANTRY_NVML_SUCCESS) {
+        read_gpu(slot, &reader);
+        code = caller.fatal_code;
+    }
+    if (code != GANTRY_NVML_SUCCESS)
+        give_up(slot, caller.call, code);
+}
+
+void gantry_slot_poll(struct gantry_slot *slot, const struct gantry_request *request)
+{
+    slot->request = *request;
+    gantry_worker_submit(slot->worker, poll_gpu, slot);
+}

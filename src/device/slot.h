@@ -1,0 +1,57 @@
+/* One NVML index: the thread that reads the GPU there, and what it keeps between polls. */
+#ifndef GANTRY_DEVICE_SLOT_H
+#define GANTRY_DEVICE_SLOT_H
+
+#include "device/read/gpm.h"
+#include "device/read/xid.h"
+
+#include <pthread.h>
+
+#define GANTRY_PROBLEM_BYTES 256
+
+/* What the driver says of the way to another GPU. */
+struct gantry_peer_probe {
+    gantry_nvml_device device; /* NULL: skip it */
+    struct gantry_peer_answer {
+        int code;
+        unsigned value;
+    } p2p[4], ancestor; /* p2p is in the order of the P2P fields */
+};
+
+struct gantry_slot {
+    unsigned index;
+    const struct gantry_nvml *nvml;
+    struct gantry_worker *worker;
+
+    /* The worker's while it is busy; otherwise the driver's owner may use them. */
+    struct gantry_request request;
+    gantry_nvml_device device;
+    gantry_item *cache;
+    int64_t mig_mode; /* under which the cache was filled */
+    struct gantry_gpm gpm;
+    struct gantry_xid_watch watch;
+    struct gantry_xid_tally drained;
+    gantry_item *result; /* NULL unless `status` is GANTRY_OK */
+    gantry_status status;
+    char problem[GANTRY_PROBLEM_BYTES];
+    struct gantry_peer_probe *peers;
+    size_t peer_count;
+
+    /* What is worth having even if the poll never ends. */
+    pthread_mutex_t lock;
+    gantry_item *identity;
+    struct gantry_xid_tally xids;
+};
+
+gantry_status gantry_slot_open(const struct gantry_nvml *nvml, unsigned index,
+                               struct gantry_slot **out);
+/* The slot must be idle, and have been released. */
+void gantry_slot_close(struct gantry_slot *slot);
+
+/* Gives back all that came from this initialisation of NVML. The slot must be idle. */
+void gantry_slot_release(struct gantry_slot *slot, struct gantry_caller *caller);
+
+/* Starts reading the GPU. The slot must be idle. */
+void gantry_slot_poll(struct gantry_slot *slot, const struct gantry_request *request);
+
+#endif
