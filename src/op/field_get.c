@@ -151,7 +151,7 @@ gantry_status gantry_plugin_fields_get_string(const gantry_plugin_fields *fields
 
     while (length > 0 && text[length - 1] == '\0')
         length--;
-    if (length > 0 && memchr(text, '\0', length))
+    if (length > 0 && strnlen(text, length) < length)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, FIELD " has text after a NUL", name);
     if (length >= capacity)
         return gantry_fail(GANTRY_ERR_OVERFLOW, FIELD " needs %zu bytes, and there are %zu", name,
