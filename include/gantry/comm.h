@@ -2,6 +2,7 @@
 #ifndef GANTRY_COMM_H
 #define GANTRY_COMM_H
 
+#include <gantry/allreduce.h>
 #include <gantry/communicator.h>
 #include <gantry/job.h>
 #include <gantry/store.h>

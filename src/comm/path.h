@@ -1,0 +1,10 @@
+#ifndef GANTRY_COMM_PATH_H
+#define GANTRY_COMM_PATH_H
+
+#include <gantry/allreduce.h>
+
+/* gantry_path_judge() on facts of our own layout. The text calls members by `ranks`, if given. */
+void gantry_path_decide(const gantry_path_facts *facts, const uint32_t *ranks, uint32_t count,
+                        gantry_path_verdict *out);
+
+#endif
