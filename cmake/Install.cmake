@@ -7,8 +7,11 @@ set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 install(TARGETS gantry_shared gantry_static EXPORT gantry
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/gantry TYPE INCLUDE)
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gantry/docs)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/gantry)
+
+# CMAKE_INSTALL_DOCDIR would carry the name of a project that contains this one.
+set(documents ${CMAKE_INSTALL_DATADIR}/doc/gantry)
+install(DIRECTORY docs examples DESTINATION ${documents} PATTERN CMakeLists.txt EXCLUDE)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${documents})
 
 # find_package(gantry). Later releases keep the ABI for as long as the major version stays.
 install(EXPORT gantry NAMESPACE gantry:: FILE gantry-config.cmake

@@ -39,7 +39,8 @@ test_every_function_leads_to_a_page_that_declares_it() {
     ((${#pages[@]} > 10))
 }
 
-test_groff_has_no_complaint() {
+# Registered as a test of its own, so that it can show as skipped.
+ask_groff() {
     command -v groff >/dev/null || skip "no groff"
     groff -man -Tutf8 -ww -z "$build"/man/man?/gantry[-.]* 2>err
     [[ ! -s err ]] || fail "$(cat err)"
