@@ -1,0 +1,222 @@
+#include "cli/command.h"
+#include "cli/conform/run.h"
+#include "cli/nccl_env.h"
+#include "util/random.h"
+#include "util/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_OWN_RANKS 64
+#define MAX_TIMEOUT_MS (UINT64_C(24) * 3600 * 1000)
+#define MEETING_MS 120000
+
+enum {
+    OPTION_ABI,
+    OPTION_RANKS,
+    OPTION_MEMORY,
+    OPTION_FILTER,
+    OPTION_QUICK,
+    OPTION_STRICT,
+    OPTION_SEED,
+    OPTION_TIMEOUT,
+    OPTION_LIST,
+    OPTION_JSON,
+    OPTION_JUNIT,
+    OPTION_VERBOSE,
+    OPTION_AS_RANK,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_ABI] = { "abi", 0, "NAME", "Test one table: gin-v11 to gin-v13, rma-v13 to rma-v16" },
+    [OPTION_RANKS] = { "ranks", 'n', "N", "Start N ranks (default: 3)" },
+    [OPTION_MEMORY] = { "memory", 0, "KIND", "host (the default), cuda or hip" },
+    [OPTION_FILTER] = { "filter", 0, "GLOB", "Run the cases that match; may be repeated" },
+    [OPTION_QUICK] = { "quick", 0, NULL, "Check every rule, with fewer rounds" },
+    [OPTION_STRICT] = { "strict", 0, NULL, "Fail on what only vendor tests expect, too" },
+    [OPTION_SEED] = { "seed", 0, "N", "For patterns and the random sequence (default: 1)" },
+    [OPTION_TIMEOUT] = { "timeout", 0, "TIME", "The deadline of one request (default: 5s)" },
+    [OPTION_LIST] = { "list", 0, NULL, "List the cases and their rules, and run none" },
+    [OPTION_JSON] = { "json", 0, NULL, "Print one JSON object" },
+    [OPTION_JUNIT] = { "junit", 0, "FILE", "Also write the results as JUnit XML" },
+    [OPTION_VERBOSE] = { "verbose", 'v', NULL, "Show all that the plugin logs" },
+    [OPTION_AS_RANK] = { "as-rank", 0, NULL, NULL },
+};
+
+static bool read_abi(const struct cli_args *args, int *out)
+{
+    const char *text = args->values[OPTION_ABI];
+    char known[128] = "";
+    enum conform_abi abi;
+
+    *out = -1;
+    if (!text)
+        return true;
+    if (conform_abi_parse(text, &abi)) {
+        *out = (int)abi;
+        return true;
+    }
+    for (int each = 0; each < CONFORM_ABI_COUNT; each++)
+        gantry_text_append(known, sizeof(known), "%s%s", each ? "|" : "", conform_abis[each].name);
+    cli_usage_error(args, "--abi is \"%s\": expected %s", text, known);
+    return false;
+}
+
+static bool read_timeout(const struct cli_args *args, uint64_t *out)
+{
+    const char *text = args->values[OPTION_TIMEOUT];
+
+    if (!text || (gantry_text_to_ms(text, 1000, out) && *out > 0 && *out <= MAX_TIMEOUT_MS))
+        return true;
+    cli_usage_error(args, "--timeout is \"%s\": expected a time from 1ms to 24h, such as 5s", text);
+    return false;
+}
+
+static bool read_filters(const struct cli_args *args, char *filter, size_t size)
+{
+    for (const struct cli_given *given = args->given; given < args->given + args->given_count;
+         given++) {
+        if (given->option != OPTION_FILTER)
+            continue;
+        if (!*given->value || strlen(filter) + strlen(given->value) + 2 > size) {
+            cli_usage_error(args, *given->value ? "--filter is too long" : "--filter is empty");
+            return false;
+        }
+        gantry_text_append(filter, size, "%s%s", *filter ? "," : "", given->value);
+    }
+    return true;
+}
+
+static bool read_request(const struct cli_args *args, struct cli_conform_request *request)
+{
+    struct conform_settings *settings = &request->plan.settings;
+    uint64_t ranks = CLI_CONFORM_DEFAULT_RANKS;
+    int memory = CONFORM_MEMORY_HOST;
+
+    request->plugin = args->operands[0];
+    request->strict = args->values[OPTION_STRICT];
+    request->as_json = args->values[OPTION_JSON];
+    request->junit = args->values[OPTION_JUNIT];
+    settings->quick = args->values[OPTION_QUICK];
+    settings->verbose = args->values[OPTION_VERBOSE];
+    settings->seed = CLI_CONFORM_DEFAULT_SEED;
+    if (!read_abi(args, &request->abi) || !read_timeout(args, &request->plan.timeout_ms) ||
+        !read_filters(args, request->filter, sizeof(request->filter)) ||
+        !cli_option_uint(args, OPTION_RANKS, 1, CONFORM_MAX_RANKS, &ranks) ||
+        !cli_option_uint(args, OPTION_SEED, 0, INT64_MAX, &settings->seed) ||
+        !cli_option_choice(args, OPTION_MEMORY, CONFORM_MEMORY_CHOICES, &memory))
+        return false;
+    settings->ranks = (uint32_t)ranks;
+    settings->memory = (enum conform_memory_kind)memory;
+    return true;
+}
+
+static int find_plugin(const char *typed, char path[static PATH_MAX])
+{
+    if (!typed)
+        return cli_plugin_find(path) == GANTRY_OK ? CLI_OK
+                                                  : cli_fail(CLI_USAGE, "%s", gantry_last_error());
+    if (snprintf(path, PATH_MAX, "%s", typed) >= PATH_MAX)
+        return cli_fail(CLI_USAGE, "the plugin's name is too long");
+    return CLI_OK;
+}
+
+static uint64_t digest(const struct cli_conform_request *request)
+{
+    const struct conform_settings *settings = &request->plan.settings;
+    const uint64_t numbers[] = {
+        settings->seed,  settings->memory,       settings->quick,
+        request->strict, (uint64_t)request->abi, request->plan.timeout_ms
+    };
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < GANTRY_LENGTH(numbers); i++)
+        sum = gantry_mix64(sum + numbers[i] + 1);
+    for (const char *at = request->filter; *at; at++)
+        sum = gantry_mix64(sum + (unsigned char)*at);
+    return sum;
+}
+
+static int check_agreement(const struct cli_conform_request *request)
+{
+    uint64_t mine = digest(request), all[CONFORM_MAX_RANKS];
+
+    if (gantry_job_allgather(request->plan.job, NULL, GANTRY_ALL_RANKS, "conform-options", &mine,
+                             sizeof(mine), gantry_deadline_after_ms(MEETING_MS), all) != GANTRY_OK)
+        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
+    for (uint32_t rank = 1; rank < request->plan.settings.ranks; rank++) {
+        if (all[rank] != all[0])
+            return cli_fail(CLI_USAGE, "rank %u was given other options than rank 0", rank);
+    }
+    return CLI_OK;
+}
+
+/* Under a launcher that started several of us, each takes one rank. */
+static int take_place(const struct cli_args *args, gantry_job *job,
+                      struct cli_conform_request *request)
+{
+    struct conform_settings *settings = &request->plan.settings;
+    gantry_job_info info = { .size = sizeof(info) };
+
+    if (gantry_job_describe(job, &info) != GANTRY_OK)
+        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
+    if (info.world_size == 1 && settings->ranks > MAX_OWN_RANKS)
+        return cli_usage_error(args, "--ranks is %u: more than %d need a launcher", settings->ranks,
+                               MAX_OWN_RANKS);
+    if (info.world_size == 1)
+        return CLI_OK;
+    if (info.world_size > CONFORM_MAX_RANKS)
+        return cli_fail(CLI_USAGE, "the job has %u ranks: at most %d can be tested",
+                        info.world_size, CONFORM_MAX_RANKS);
+    if (args->values[OPTION_RANKS] && settings->ranks != info.world_size)
+        return cli_usage_error(args, "--ranks is %u, but %s started %u", settings->ranks,
+                               gantry_launcher_name(info.launcher), info.world_size);
+    settings->rank = info.rank;
+    settings->ranks = info.world_size;
+    settings->local_rank = info.local_rank == GANTRY_RANK_UNKNOWN ? info.rank : info.local_rank;
+    request->plan.job = job;
+    return check_agreement(request);
+}
+
+static int run(const struct cli_args *args)
+{
+    static char *const as_rank[] = { "gantry", "conform", "--as-rank", NULL };
+    struct cli_conform_request request = { .plan.rank_arguments = as_rank };
+    gantry_job *job;
+
+    if (args->values[OPTION_AS_RANK])
+        return conform_serve_as_rank() ? CLI_OK : cli_usage_error(args, "no option --as-rank");
+    if (!read_request(args, &request))
+        return CLI_USAGE;
+    if (args->values[OPTION_LIST])
+        return cli_conform_list(&request);
+    int exit_status = find_plugin(request.plugin, request.plan.settings.plugin);
+
+    if (exit_status != CLI_OK)
+        return exit_status;
+    if (gantry_job_open(NULL, &job) != GANTRY_OK)
+        return cli_fail(CLI_USAGE, "%s", gantry_last_error());
+    if ((exit_status = take_place(args, job, &request)) == CLI_OK)
+        exit_status = cli_conform_run(&request);
+    gantry_job_close(job);
+    return exit_status;
+}
+
+const struct cli_command cli_conform = {
+    .name = "conform",
+    .summary = "Test a GIN or RMA plugin against what NCCL relies on",
+    .operands = "[PLUGIN]",
+    .description =
+        "PLUGIN is a path, or the NAME of libnccl-rma-NAME.so and its kin; Gantry's own by\n"
+        "default. Every table that it exports is tested. The command starts its own ranks,\n"
+        "or takes one each under mpirun or srun. A broken rule fails the run if NCCL\n"
+        "requires it, and warns if only vendors' tests expect it.\n",
+    .examples = "  gantry conform --quick\n"
+                "  gantry conform ./libnccl-rma-mine.so --abi rma-v14 --memory cuda\n"
+                "  gantry conform mine --filter 'order/*' --verbose\n"
+                "  mpirun -n 4 gantry conform mine --junit conform.xml\n",
+    .options = options,
+    .option_count = GANTRY_LENGTH(options),
+    .max_operands = 1,
+    .run = run,
+};

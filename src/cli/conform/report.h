@@ -1,0 +1,34 @@
+/* The results of `gantry conform`, as text, JSON and JUnit. */
+#ifndef GANTRY_CLI_CONFORM_REPORT_H
+#define GANTRY_CLI_CONFORM_REPORT_H
+
+#include "cli/conform/request.h"
+#include "cli/results.h"
+
+#include <stdio.h>
+
+struct cli_conform_report {
+    const struct cli_conform_request *request;
+    struct cli_results results;
+    bool is_silent; /* under a launcher, only rank 0 reports */
+    FILE *junit;
+    size_t planned, finished, ran;
+    uint64_t last_progress_ns;
+};
+
+/* `junit`, if not NULL, is written and closed at the end. */
+void cli_conform_report_open(struct cli_conform_report *report,
+                             const struct cli_conform_request *request,
+                             const struct conform_survey *survey, size_t planned, FILE *junit);
+
+void cli_conform_report_case(struct cli_conform_report *report, enum conform_abi abi,
+                             const struct conform_case *variant,
+                             const struct conform_result *result);
+
+/* A failure of the run as a whole. */
+void cli_conform_report_failure(struct cli_conform_report *report, const char *detail);
+
+/* Returns the exit status. */
+int cli_conform_report_close(struct cli_conform_report *report);
+
+#endif

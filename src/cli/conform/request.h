@@ -1,0 +1,19 @@
+/* What `gantry conform` was asked to do. */
+#ifndef GANTRY_CLI_CONFORM_REQUEST_H
+#define GANTRY_CLI_CONFORM_REQUEST_H
+
+#include "conform/runner.h"
+
+#define CLI_CONFORM_DEFAULT_RANKS 3
+#define CLI_CONFORM_DEFAULT_SEED 1
+
+struct cli_conform_request {
+    struct conform_plan plan;
+    const char *plugin; /* as it was typed; NULL is ours */
+    int abi;            /* -1 is all that the plugin has */
+    char filter[4096];  /* "" is all cases */
+    bool strict, as_json;
+    const char *junit;
+};
+
+#endif

@@ -1,0 +1,30 @@
+#include "conform/cases/cases.h"
+
+struct conform_op conform_simple_op(struct conform_team *team)
+{
+    struct conform_op op = { .bytes = 4 * KIB };
+
+    /* Not in the initialiser, whose order is unspecified: registration is collective. */
+    op.source = conform_data(team, "source", op.bytes);
+    op.target = conform_data(team, "target", op.bytes);
+    op.signals = conform_signals(team, 1);
+    return op;
+}
+
+void conform_exchange(struct conform_team *team, struct conform_op op)
+{
+    op.bytes /= (size_t)team->contexts;
+    for (op.context = 0; op.context < team->contexts; op.context++) {
+        conform_play_around(team, op, 1);
+        op.source_offset += op.bytes;
+        op.target_offset += op.bytes;
+    }
+    conform_settle(team);
+}
+
+void conform_cycle(struct conform_team *team)
+{
+    conform_team_open(team);
+    conform_exchange(team, conform_simple_op(team));
+    conform_team_close(team);
+}
