@@ -57,7 +57,7 @@ static enum gantry_visit judge(const struct gantry_cuda *cuda,
                                const struct gantry_context_name *name, enum gantry_visit if_same)
 {
     unsigned long long id;
-    int code = cuda->cuCtxGetId(name->address, &id);
+    int code = cuda->cuCtxGetId(if_same == GANTRY_VISIT_CURRENT ? NULL : name->address, &id);
 
     if (code == GANTRY_CU_SUCCESS)
         return id == name->id ? if_same : GANTRY_VISIT_DEAD;

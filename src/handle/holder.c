@@ -220,6 +220,8 @@ gantry_status gantry_holders_start_cuda(const struct gantry_cuda **out)
 
 gantry_status gantry_holder_of_thread(struct gantry_holder **out)
 {
+    static uintptr_t threads;
+
     if ((*out = gantry_thread_holder))
         return GANTRY_OK;
     GANTRY_CHECK(gantry_holders_start());
@@ -231,6 +233,7 @@ gantry_status gantry_holder_of_thread(struct gantry_holder **out)
         return gantry_fail_memory("a thread's handles");
     }
     gantry_holders_lock();
+    holder->stream_key = ++threads * 2 + 1;
     LIST_INSERT_HEAD(&gantry_holders.others, holder, link);
     gantry_holders_unlock();
     *out = gantry_thread_holder = holder;

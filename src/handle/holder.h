@@ -22,6 +22,7 @@ struct gantry_shelf {
 struct gantry_holder {
     struct gantry_shelf *shelves;
     struct gantry_recipe recipe; /* zero where it takes the process's */
+    uintptr_t stream_key;        /* of a thread's per-thread stream */
     LIST_ENTRY(gantry_holder) link;
 };
 

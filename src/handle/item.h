@@ -25,6 +25,7 @@ struct gantry_recipe {
 
 /* Streams are told apart by address, because cuStreamGetId ruins a capture. The legacy stream's key
  * is 0, and each thread's per-thread stream has an odd one. */
+#define GANTRY_KEY_UNKNOWN_THREAD ((uintptr_t)1) /* no workspace has it */
 #define GANTRY_KEY_SPARE ((uintptr_t)2)
 #define GANTRY_KEY_IS_PER_THREAD(key) ((key) % 2 != 0)
 

@@ -19,16 +19,6 @@ struct request {
     bool capturing;
 };
 
-uintptr_t gantry_per_thread_stream_key(void)
-{
-    static _Atomic uintptr_t threads;
-    static _Thread_local uintptr_t key;
-
-    if (!key)
-        key = atomic_fetch_add(&threads, 1) * 2 + 1;
-    return key;
-}
-
 gantry_status gantry_handles_configure(const gantry_handles_opts *given)
 {
     struct gantry_recipe recipe;
@@ -91,27 +81,41 @@ static bool has_key(const struct gantry_item *item, uintptr_t key)
 
 static bool is_left_by_a_thread(const struct gantry_item *item, uintptr_t key)
 {
-    (void)key;
-    return GANTRY_KEY_IS_PER_THREAD(gantry_item_key(item)) && !item->captured;
+    const struct gantry_holder *holder = LIST_FIRST(&gantry_holders.others);
+
+    key = gantry_item_key(item);
+    if (!GANTRY_KEY_IS_PER_THREAD(key) || item->captured)
+        return false;
+    while (holder && holder->stream_key != key)
+        holder = LIST_NEXT(holder, link);
+    return !holder;
 }
 
-/* Moves the first item that fits to the holder's shelf. A scope with its own allocator is its own
- * pool. Handles have no recipe. */
+/* Needs the lock. Handles have no recipe, and any of them fits. */
+static struct gantry_item *find(const struct gantry_shelf *shelf, enum gantry_item_kind kind,
+                                const struct gantry_recipe *recipe, workspace_test *fits,
+                                uintptr_t key)
+{
+    struct gantry_item *item = shelf ? shelf->items[kind] : NULL;
+
+    while (item && recipe &&
+           (item->lent || !is_same_recipe(&item->recipe, recipe) || !fits(item, key)))
+        item = item->next;
+    return item;
+}
+
+/* Gives an item that fits: one that the holder has, or else one that it now has from the pool. */
 static struct gantry_item *take(const struct request *request, enum gantry_item_kind kind,
                                 const struct gantry_recipe *recipe, workspace_test *fits,
                                 uintptr_t key)
 {
     gantry_holders_lock();
-    struct gantry_shelf *from =
-        recipe && recipe->scoped
-            ? request->shelf
-            : gantry_holder_find(&gantry_holders.pool, request->shelf->context.id);
-    struct gantry_item *item = from ? from->items[kind] : NULL;
+    struct gantry_shelf *pool =
+        gantry_holder_find(&gantry_holders.pool, request->shelf->context.id);
+    struct gantry_item *item = find(request->shelf, kind, recipe, fits, key);
 
-    while (item && recipe && !(is_same_recipe(&item->recipe, recipe) && fits(item, key)))
-        item = item->next;
-    if (item) {
-        gantry_shelf_remove(from, kind, item);
+    if (!item && (item = find(pool, kind, recipe, fits, key))) {
+        gantry_shelf_remove(pool, kind, item);
         gantry_shelf_put(request->shelf, kind, item);
     }
     gantry_holders_unlock();
@@ -184,19 +188,16 @@ static bool per_thread_streams_are_idle(const struct gantry_cuda *cuda)
 }
 
 /* No get will ever name a finished thread's per-thread stream again, so its workspace would be
- * lost. It is taken before the question, or newer work could come between the two. */
+ * lost. The thread is seen to have ended first, so no new work can come after the question. */
 static struct gantry_item *take_from_finished_thread(const struct request *request,
                                                      const struct gantry_recipe *recipe)
 {
-    if (request->capturing || recipe->scoped)
+    if (request->capturing)
         return NULL;
 
     struct gantry_item *item = take(request, GANTRY_ITEM_WORKSPACE, recipe, is_left_by_a_thread, 0);
 
-    if (!item || per_thread_streams_are_idle(request->cuda))
-        return item;
-    put_back(request, GANTRY_ITEM_WORKSPACE, item);
-    return NULL;
+    return item && per_thread_streams_are_idle(request->cuda) ? item : NULL;
 }
 
 static gantry_status add_lent(struct gantry_shelf *shelf, uintptr_t key, void *data, size_t bytes,
@@ -239,7 +240,11 @@ static gantry_status supply_workspace(const struct request *request, struct gant
 
 static gantry_status open_request(struct request *request)
 {
+    struct gantry_holder *thread;
+
     GANTRY_CHECK(gantry_holders_start_cuda(&request->cuda));
+    if ((uintptr_t)request->stream == GANTRY_CU_STREAM_PER_THREAD)
+        GANTRY_CHECK(gantry_holder_of_thread(&thread)); /* which gives the stream its key */
     return gantry_holder_open_shelf(request->holder, &request->shelf);
 }
 
@@ -261,12 +266,12 @@ gantry_status gantry_supply(struct gantry_holder *holder, enum gantry_item_kind 
 gantry_status gantry_supply_lend(struct gantry_holder *holder, gantry_cu_stream stream, void *data,
                                  size_t bytes)
 {
-    struct request request = { .holder = holder };
-    uintptr_t key = gantry_stream_key(stream);
+    struct request request = { .holder = holder, .stream = stream };
     struct gantry_item *added;
 
     GANTRY_CHECK(open_request(&request));
 
+    uintptr_t key = gantry_stream_key(stream);
     struct gantry_item *old = gantry_shelf_find_workspace(request.shelf, key);
 
     if (data)

@@ -4,14 +4,12 @@
 
 #include "handle/holder.h"
 
-uintptr_t gantry_per_thread_stream_key(void);
-
 static inline uintptr_t gantry_stream_key(gantry_cu_stream stream)
 {
     uintptr_t address = (uintptr_t)stream;
 
     if (address == GANTRY_CU_STREAM_PER_THREAD)
-        return gantry_per_thread_stream_key();
+        return gantry_thread_holder ? gantry_thread_holder->stream_key : GANTRY_KEY_UNKNOWN_THREAD;
     return address == GANTRY_CU_STREAM_LEGACY ? 0 : address;
 }
 

@@ -1,4 +1,5 @@
 #include "handle/fixture.h"
+#include "util/clock.h"
 
 static size_t workspace_bytes(gantry_cu_stream stream)
 {
@@ -106,10 +107,29 @@ static void a_finished_threads_default_workspace_is_reused_when_safe(void)
     assert_int_equal(stats().workspaces.created, 2);
 }
 
+static void *use_scope_on_per_thread_stream(void *scope)
+{
+    return get_workspace(scope, PER_THREAD_STREAM);
+}
+
+static void a_scope_reuses_those_of_finished_threads_only(void)
+{
+    gantry_scope *scope;
+
+    assert_ok(gantry_scope_attach(&scope, NULL, &scope));
+
+    void *mine = use_scope_on_per_thread_stream(scope);
+
+    for (int i = 0; i < 20; i++)
+        assert_ptr_not_equal(on_thread(use_scope_on_per_thread_stream, scope), mine);
+    assert_int_equal(stats().workspaces.created, 2);
+    gantry_scope_detach(scope);
+}
+
 static void *release_streams_later(void *unused)
 {
     while (!fake_cuda_calls("cuCtxSynchronize"))
-        sched_yield();
+        gantry_sleep_ns(GANTRY_NS_PER_MS);
     fake_cuda_hold_streams(false);
     return unused;
 }
@@ -231,6 +251,7 @@ int run_workspace_tests(void)
         isolated_test(a_pooled_workspace_stays_with_its_stream),
         isolated_test(a_retired_stream_gives_its_workspaces_up),
         isolated_test(a_finished_threads_default_workspace_is_reused_when_safe),
+        isolated_test(a_scope_reuses_those_of_finished_threads_only),
         isolated_test(trim_waits_for_the_work_of_finished_threads),
         isolated_test(the_default_size_follows_the_gpu),
         isolated_test(options_beat_the_setting_and_leave_held_workspaces),
