@@ -216,7 +216,7 @@ static void warming_up_serves_threads_and_streams_to_come(void)
 
 static void other_threads_leave_a_capture_alone(void)
 {
-    gantry_scope *scope;
+    gantry_scope *scope = NULL;
     int mode = 0;
 
     fake_cuda_use_device(0);
@@ -225,7 +225,7 @@ static void other_threads_leave_a_capture_alone(void)
 
     begin_capture(stream);
     on_thread(thread_get_all, other);
-    assert_ok(gantry_scope_attach(&scope, NULL, &scope));
+    assert_ok(gantry_scope_attach("key", NULL, &scope));
     get_all(scope, other);
     get_all(NULL, other);
     gantry_scope_detach(scope);

@@ -114,9 +114,9 @@ static void *use_scope_on_per_thread_stream(void *scope)
 
 static void a_scope_reuses_those_of_finished_threads_only(void)
 {
-    gantry_scope *scope;
+    gantry_scope *scope = NULL;
 
-    assert_ok(gantry_scope_attach(&scope, NULL, &scope));
+    assert_ok(gantry_scope_attach("key", NULL, &scope));
 
     void *mine = use_scope_on_per_thread_stream(scope);
 

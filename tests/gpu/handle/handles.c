@@ -12,7 +12,7 @@
 
 static void start(void)
 {
-    CUcontext context;
+    CUcontext context = NULL;
 
     CALL(CUDA, cuInit, 0);
     CALL(CUDA, cuDevicePrimaryCtxRetain, &context, 0);
@@ -142,10 +142,10 @@ static void a_capture_survives_cold_gets_and_replays_warm_ones(void)
 static void a_reset_context_gets_new_handles(void)
 {
     struct cublasContext *handle;
-    gantry_scope *scope;
+    gantry_scope *scope = NULL;
 
     start();
-    assert_ok(gantry_scope_attach(&scope, &GANTRY_SIZED(gantry_scope_opts, .destroy = 1), &scope));
+    assert_ok(gantry_scope_attach("key", &GANTRY_SIZED(gantry_scope_opts, .destroy = 1), &scope));
     for (uint64_t round = 0; round < 3; round++) {
         /* After a reset, this get is the first call to need the context. */
         assert_ok(gantry_cublas_get(NULL, NULL, &handle));
@@ -190,7 +190,7 @@ static void *multiply_on_per_thread_stream(void *problem)
 
 static void ten_thousand_threads_leave_one_handle(void)
 {
-    CUcontext context;
+    CUcontext context = NULL;
 
     start();
     CALL(CUDA, cuCtxGetCurrent, &context);
