@@ -30,7 +30,8 @@ enum {
 static const struct cli_option options[] = {
     [OPTION_ABI] = { "abi", 0, "NAME", "Test one table: gin-v11 to gin-v13, rma-v13 to rma-v16" },
     [OPTION_RANKS] = { "ranks", 'n', "N", "Start N ranks (default: 3)" },
-    [OPTION_MEMORY] = { "memory", 0, "KIND", "host (the default), cuda or hip" },
+    [OPTION_MEMORY] = { "memory", 0, CONFORM_MEMORY_CHOICES,
+                        "Where the windows are (default: host)" },
     [OPTION_FILTER] = { "filter", 0, "GLOB", "Run the cases that match; may be repeated" },
     [OPTION_QUICK] = { "quick", 0, NULL, "Check every rule, with fewer rounds" },
     [OPTION_STRICT] = { "strict", 0, NULL, "Fail on what only vendor tests expect, too" },

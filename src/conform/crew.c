@@ -12,6 +12,7 @@
 #define WATCH_MS 5
 /* After a failure, for a crash that caused it to come to light. */
 #define GRACE_NS (2 * GANTRY_NS_PER_MS)
+#define CONFER_NS (200 * GANTRY_NS_PER_MS)
 #define EXIT_NS (5 * GANTRY_NS_PER_S)
 
 struct conform_crew {
@@ -24,7 +25,7 @@ struct conform_crew {
     /* By rank. */
     struct conform_process processes[CONFORM_MAX_RANKS];
     struct conform_report reports[CONFORM_MAX_RANKS];
-    bool has_reported[CONFORM_MAX_RANKS];
+
     unsigned char payloads[CONFORM_MAX_RANKS][CONFORM_PAYLOAD_BYTES];
 };
 
@@ -105,7 +106,7 @@ static void give_order(struct conform_crew *crew, const struct conform_order *or
 /* A rank that waits in a gather still calls the plugin, and so can still fail. */
 static bool is_watched(const struct conform_crew *crew, uint32_t rank)
 {
-    return !crew->has_reported[rank] || crew->reports[rank].kind == CONFORM_GATHER;
+    return crew->reports[rank].kind == CONFORM_BUSY || crew->reports[rank].kind == CONFORM_GATHER;
 }
 
 static void await_news(const struct conform_crew *crew)
@@ -137,23 +138,28 @@ static bool take_reports(struct conform_crew *crew, const struct conform_order *
         if (is_watched(crew, rank) &&
             conform_process_poll(&crew->processes[rank], order, &report)) {
             crew->reports[rank] = report;
-            crew->has_reported[rank] = true;
-            *has_failed |= report.kind > CONFORM_GATHER;
+
+            *has_failed |= report.kind > CONFORM_BUSY;
         }
-        is_complete &= crew->has_reported[rank];
+        is_complete &= crew->reports[rank].kind != CONFORM_BUSY;
     }
     return is_complete;
 }
 
+static void begin_round(struct conform_crew *crew)
+{
+    for (EACH_OWN_RANK(crew, rank))
+        crew->reports[rank] =
+            (struct conform_report){ crew->processes[rank].pid ? CONFORM_BUSY : CONFORM_GONE };
+}
+
+/* Leaves off now and then, to hear whether a rank under another runner has failed. */
 static void collect_round(struct conform_crew *crew, const struct conform_order *order)
 {
+    uint64_t until_ns = gantry_now_ns() + CONFER_NS;
     bool has_failed = false;
 
-    for (EACH_OWN_RANK(crew, rank)) {
-        crew->has_reported[rank] = !crew->processes[rank].pid;
-        crew->reports[rank] = (struct conform_report){ .kind = CONFORM_GONE };
-    }
-    while (!take_reports(crew, order, &has_failed) && !has_failed)
+    while (!take_reports(crew, order, &has_failed) && !has_failed && gantry_now_ns() < until_ns)
         await_news(crew);
     if (has_failed) {
         gantry_sleep_ns(GRACE_NS);
@@ -168,12 +174,12 @@ static void collect_round(struct conform_crew *crew, const struct conform_order 
 static gantry_status share_round(struct conform_crew *crew, const struct conform_order *order)
 {
     struct conform_report mine = crew->reports[crew->first];
-    uint64_t patience_ms = order->limit_ms[CONFORM_OWN] + 2 * order->limit_ms[CONFORM_SETUP];
 
     if (!crew->job)
         return GANTRY_OK;
-    return gantry_job_allgather(crew->job, NULL, GANTRY_ALL_RANKS, "conform-round", &mine,
-                                sizeof(mine), gantry_deadline_after_ms(patience_ms), crew->reports);
+    return gantry_job_allgather(
+        crew->job, NULL, GANTRY_ALL_RANKS, "conform-round", &mine, sizeof(mine),
+        gantry_deadline_after_ms(order->limit_ms[CONFORM_OWN]), crew->reports);
 }
 
 struct tally {
@@ -224,16 +230,20 @@ static gantry_status run_rounds(struct conform_crew *crew, const struct conform_
     if (!crew->is_started)
         GANTRY_CHECK(start_ranks(crew));
     give_order(crew, order);
+    begin_round(crew);
     for (;;) {
         collect_round(crew, order);
         GANTRY_CHECK(share_round(crew, order));
         *out = tally_round(crew);
+        if (crew->reports[out->deciding].kind == CONFORM_BUSY)
+            continue;
         if (crew->reports[out->deciding].kind != CONFORM_GATHER)
             return GANTRY_OK;
         if (out->has_ended)
             return gantry_fail(GANTRY_ERR_INVALID_STATE,
                                "the ranks are out of step: do all hosts have the same plugin?");
         answer_gather(crew);
+        begin_round(crew);
     }
 }
 
@@ -245,7 +255,7 @@ gantry_status conform_crew_run(struct conform_crew *crew, const struct conform_o
 
     *rank = tally.deciding;
     *report = crew->reports[tally.deciding];
-    if (status != GANTRY_OK || tally.has_lost || report->kind > CONFORM_GATHER)
+    if (status != GANTRY_OK || tally.has_lost || report->kind > CONFORM_BUSY)
         kill_ranks(crew);
     return status;
 }

@@ -178,7 +178,7 @@ bool conform_process_poll(struct conform_process *process, const struct conform_
 
     if (!find_report(process, order, out))
         return false;
-    if (out->kind > CONFORM_GATHER && board->warning[0])
+    if (out->kind > CONFORM_BUSY && board->warning[0])
         gantry_text_append(out->text, sizeof(out->text), "; the plugin logged \"%.*s\"",
                            (int)sizeof(board->warning), board->warning);
     return true;

@@ -46,6 +46,7 @@ enum conform_report_kind {
     CONFORM_NOT_RUN, /* skipped, and fit for the next order */
     CONFORM_KILL_ME, /* counts as a GATHER, once the rank is dead */
     CONFORM_GATHER,
+    CONFORM_BUSY,      /* from its runner: no report yet. Any kind after this one stops the ranks */
     CONFORM_TIMED_OUT, /* the plugin answers, but a wait never ended */
     CONFORM_HUNG,      /* a call never returned */
     CONFORM_GAVE_UP,   /* skipped half way */

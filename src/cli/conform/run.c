@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define FOLLOW_MS 30000
+
 static bool is_chosen(const struct cli_conform_request *request, int abi,
                       const struct conform_case *variant)
 {
@@ -91,6 +93,28 @@ static gantry_status run_table(struct conform_runner *runner, enum conform_abi a
     return GANTRY_OK;
 }
 
+/* Gives every rank of a job rank 0's exit status. A launcher ends the job when any rank fails, so
+ * none may exit before rank 0 has had its say. */
+static int follow_first_rank(const struct cli_conform_request *request, int exit_status)
+{
+    int all[CONFORM_MAX_RANKS];
+
+    fflush(stdout);
+    if (request->plan.job &&
+        gantry_job_allgather(request->plan.job, NULL, GANTRY_ALL_RANKS, "conform-status",
+                             &exit_status, sizeof(exit_status), gantry_deadline_after_ms(FOLLOW_MS),
+                             all) == GANTRY_OK)
+        return all[0];
+    return exit_status;
+}
+
+static int open_junit(const struct cli_conform_request *request, FILE **out)
+{
+    if (request->plan.settings.rank == 0 && request->junit && !(*out = fopen(request->junit, "we")))
+        return cli_fail(CLI_USAGE, "cannot write %s: %s", request->junit, strerror(errno));
+    return CLI_OK;
+}
+
 static int run_tables(const struct cli_conform_request *request, struct conform_runner *runner)
 {
     bool is_first = request->plan.settings.rank == 0;
@@ -106,9 +130,9 @@ static int run_tables(const struct cli_conform_request *request, struct conform_
     size_t planned = count_chosen(request, survey.has_table);
 
     if (!planned)
-        return refuse_filter(request);
-    if (is_first && request->junit && !(junit = fopen(request->junit, "we")))
-        return cli_fail(CLI_USAGE, "cannot write %s: %s", request->junit, strerror(errno));
+        return is_first ? refuse_filter(request) : CLI_USAGE;
+    if (follow_first_rank(request, open_junit(request, &junit)) != CLI_OK)
+        return CLI_USAGE;
     cli_conform_report_open(&report, request, &survey, planned, junit);
     for (int abi = 0; abi < CONFORM_ABI_COUNT && status == GANTRY_OK; abi++) {
         if (survey.has_table[abi])
@@ -133,7 +157,7 @@ int cli_conform_run(struct cli_conform_request *request)
     request->plan.settings.may_dump_core = count_chosen(request, may_have) == 1;
     if (conform_runner_open(&request->plan, &runner) != GANTRY_OK)
         return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    int exit_status = run_tables(request, runner);
+    int exit_status = follow_first_rank(request, run_tables(request, runner));
 
     conform_runner_close(runner);
     return exit_status;

@@ -1,0 +1,36 @@
+# Compares our declarations of HIP and HSA with AMD's headers.
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+endif()
+set(hints HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
+find_path(GANTRY_HIP_INCLUDE_DIR hip/hip_runtime_api.h ${hints})
+find_path(GANTRY_HSA_INCLUDE_DIR hsa/hsa_ext_amd.h ${hints})
+
+foreach(name hip hsa)
+    string(TOUPPER GANTRY_${name}_INCLUDE_DIR folder)
+    if(NOT (CMAKE_CXX_COMPILER AND ${folder}))
+        gantry_skip_test(abi_${name} "needs a C++ compiler, and the ${name} headers")
+        continue()
+    endif()
+    add_executable(test_abi_${name} ${name}.cpp)
+    target_compile_features(test_abi_${name} PRIVATE cxx_std_17)
+    target_compile_options(test_abi_${name} PRIVATE -O0)
+    target_include_directories(test_abi_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_include_directories(test_abi_${name} SYSTEM PRIVATE ${${folder}})
+    set_target_properties(test_abi_${name} PROPERTIES
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    gantry_register_test(abi_${name} COMMAND test_abi_${name})
+endforeach()
+
+# The headers of ROCm 5.2, which Debian 12 has, are older than the dma-buf export.
+if(TARGET test_abi_hsa)
+    file(STRINGS ${GANTRY_HSA_INCLUDE_DIR}/hsa/hsa_ext_amd.h has_export
+         REGEX "hsa_amd_portable_export_dmabuf\\(")
+endif()
+if(has_export)
+    target_compile_definitions(test_abi_hsa PRIVATE HAS_DMABUF_EXPORT)
+else()
+    gantry_skip_test(abi_hsa_dmabuf "needs HSA headers that declare the dma-buf export")
+endif()
