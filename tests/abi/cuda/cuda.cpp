@@ -26,11 +26,21 @@ static void compare_structs()
                 allocFlags.gpuDirectRDMACapable);
     SAME_MEMBER(properties, usage, CUmemAllocationProp, allocFlags.usage);
 
-    using copy = gantry_cu_copy_attributes;
-    SAME_MEMBER(copy, source_access_order, CUmemcpyAttributes, srcAccessOrder);
-    SAME_MEMBER(copy, source_hint, CUmemcpyAttributes, srcLocHint);
-    SAME_MEMBER(copy, target_hint, CUmemcpyAttributes, dstLocHint);
-    SAME_MEMBER(copy, flags, CUmemcpyAttributes, flags);
+    using copy = gantry_cu_copy_2d;
+    SAME_MEMBER(copy, source.x, CUDA_MEMCPY2D, srcXInBytes);
+    SAME_MEMBER(copy, source.y, CUDA_MEMCPY2D, srcY);
+    SAME_MEMBER(copy, source.type, CUDA_MEMCPY2D, srcMemoryType);
+    SAME_MEMBER(copy, source.host, CUDA_MEMCPY2D, srcHost);
+    SAME_MEMBER(copy, source.device, CUDA_MEMCPY2D, srcDevice);
+    SAME_MEMBER(copy, source.pitch, CUDA_MEMCPY2D, srcPitch);
+    SAME_MEMBER(copy, target.x, CUDA_MEMCPY2D, dstXInBytes);
+    SAME_MEMBER(copy, target.y, CUDA_MEMCPY2D, dstY);
+    SAME_MEMBER(copy, target.type, CUDA_MEMCPY2D, dstMemoryType);
+    SAME_MEMBER(copy, target.host, CUDA_MEMCPY2D, dstHost);
+    SAME_MEMBER(copy, target.device, CUDA_MEMCPY2D, dstDevice);
+    SAME_MEMBER(copy, target.pitch, CUDA_MEMCPY2D, dstPitch);
+    SAME_MEMBER(copy, width, CUDA_MEMCPY2D, WidthInBytes);
+    SAME_MEMBER(copy, height, CUDA_MEMCPY2D, Height);
 
     SAME_MEMBER(gantry_cu_write, operation, CUstreamBatchMemOpParams, writeValue.operation);
     SAME_MEMBER(gantry_cu_write, address, CUstreamBatchMemOpParams, writeValue.address);

@@ -4,7 +4,7 @@ add_library(fake_gpu_model OBJECT model/calls.c model/machine.c model/memory.c m
 target_compile_options(fake_gpu_model PRIVATE -O1)
 target_include_directories(fake_gpu_model PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 
-gantry_add_fake(fake_cuda SOURCES context.c controls.c device.c memory.c stream.c
+gantry_add_fake(fake_cuda SOURCES context.c controls.c device.c kernel.c memory.c stream.c
                 LIBRARIES fake_gpu_model)
 
 gantry_add_test(fake_cuda SOURCES self_test.c LIBRARIES fake_cuda LABELS threaded)

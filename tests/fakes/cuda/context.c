@@ -152,6 +152,15 @@ int cuCtxDestroy_v2(gantry_cu_context context)
     return 0;
 }
 
+int cuCtxSetLimit(int limit, size_t value)
+{
+    ENTER_CONTEXT(context);
+    (void)value;
+    if (context->primary)
+        gpu_violation("limit %d of the application's context is changed", limit);
+    return 0;
+}
+
 int cuCtxGetCurrent(gantry_cu_context *out)
 {
     ENTER();

@@ -33,6 +33,8 @@ struct CUctx_st {
 int driver_current(gantry_cu_context *out);
 int driver_stream(gantry_cu_stream stream, struct gpu_stream **out);
 int driver_attribute(int attribute, int device); /* -1 if the driver does not know it */
+bool driver_has_launches(gantry_cu_stream stream, bool waits);
+void driver_check_copy(uintptr_t to, uintptr_t from);
 void driver_count_contexts(struct fake_cuda_counts *counts);
 
 #pragma GCC visibility pop

@@ -6,8 +6,6 @@
 #define FAKE_CUDA_EXTRA_SYMBOLS(X) \
     X(cuGetErrorName, GANTRY_REQUIRED, int, (int, const char **)) \
     X(cuDevicePrimaryCtxReset_v2, GANTRY_REQUIRED, int, (int)) \
-    X(cuCtxCreate_v2, GANTRY_REQUIRED, int, (gantry_cu_context *, unsigned, int)) \
-    X(cuCtxDestroy_v2, GANTRY_REQUIRED, int, (gantry_cu_context)) \
     X(cuStreamCreate, GANTRY_REQUIRED, int, (gantry_cu_stream *, unsigned)) \
     X(cuStreamGetId, GANTRY_REQUIRED, int, (gantry_cu_stream, unsigned long long *)) \
     X(cuStreamBeginCapture_v2, GANTRY_REQUIRED, int, (gantry_cu_stream, int)) \

@@ -52,6 +52,13 @@ bool fake_cuda_is_device_memory(const void *address, size_t bytes);
 /* While held, no queued work runs, and whoever waits for some blocks. */
 void fake_cuda_hold_streams(bool held);
 
+/* While full, as when the application's kernel occupies the whole GPU, no launch starts; and a copy
+ * within one GPU, which the real driver runs as a kernel, aborts. */
+void fake_cuda_fill_gpu(bool full);
+
+/* The copies that launched kernels have made so far. */
+size_t fake_cuda_kernel_copies(void);
+
 /* Waits until all streams are empty. */
 void fake_cuda_drain(void);
 

@@ -58,12 +58,14 @@ int cuStreamDestroy_v2(gantry_cu_stream stream)
 int cuStreamQuery(gantry_cu_stream stream)
 {
     ENTER_STREAM(queue, stream);
-    return gpu_stream_query(queue);
+    GPU_TRY(gpu_stream_query(queue));
+    return driver_has_launches((gantry_cu_stream)queue, false) ? GPU_NOT_READY : 0;
 }
 
 int cuStreamSynchronize(gantry_cu_stream stream)
 {
     ENTER_STREAM(queue, stream);
+    driver_has_launches((gantry_cu_stream)queue, true);
     return gpu_stream_wait(queue);
 }
 
@@ -136,7 +138,7 @@ static int write64(struct gpu_stream *queue, gantry_cu_pointer to, uint64_t valu
 {
     const struct CUctx_st *context = gpu_stream_owner(queue);
 
-    NEED(flags <= GANTRY_CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER);
+    NEED(flags == 0);
     if (driver_attribute(GANTRY_CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
                          context->device) != 1)
         return GPU_NOT_SUPPORTED;
@@ -166,28 +168,23 @@ int cuMemcpyAsync(gantry_cu_pointer to, gantry_cu_pointer from, size_t bytes,
                   gantry_cu_stream stream)
 {
     ENTER_STREAM(queue, stream);
+    driver_check_copy(to, from);
     return gpu_stream_copy(queue, to, from, bytes);
 }
 
-/* A batch has no order within it, so it runs backwards. */
-int cuMemcpyBatchAsync_v2(gantry_cu_pointer *to, gantry_cu_pointer *from, size_t *bytes,
-                          size_t count, struct gantry_cu_copy_attributes *attributes,
-                          size_t *firsts, size_t attribute_count, gantry_cu_stream stream)
+static uintptr_t start_of(const struct gantry_cu_copy_end *end)
+{
+    return (end->type == GANTRY_CU_MEMORYTYPE_HOST ? (uintptr_t)end->host : end->device) +
+           end->y * end->pitch + end->x;
+}
+
+int cuMemcpy2DAsync_v2(const struct gantry_cu_copy_2d *copy, gantry_cu_stream stream)
 {
     ENTER_STREAM(queue, stream);
-    NEED(!is_default(stream) && to && from && bytes && attributes && firsts);
-    NEED(attribute_count > 0 && attribute_count <= count && firsts[0] == 0);
-    for (size_t i = 0; i < attribute_count; i++)
-        NEED(attributes[i].source_access_order >= 1 && attributes[i].source_access_order <= 3);
-    for (size_t i = 0; i < count; i++) {
-        NEED(bytes[i] > 0);
-        for (size_t j = 0; j < count; j++)
-            if ((i != j && to[i] - to[j] < bytes[j]) || to[i] - from[j] < bytes[j] ||
-                from[j] - to[i] < bytes[i])
-                gpu_violation("copies %zu and %zu of one batch depend on their order", i, j);
-    }
-    while (count--)
-        GPU_TRY(gpu_stream_copy(queue, to[count], from[count], bytes[count]));
+    NEED(copy && copy->source.pitch >= copy->width && copy->target.pitch >= copy->width);
+    for (size_t row = 0; row < copy->height; row++)
+        GPU_TRY(gpu_stream_copy(queue, start_of(&copy->target) + row * copy->target.pitch,
+                                start_of(&copy->source) + row * copy->source.pitch, copy->width));
     return 0;
 }
 

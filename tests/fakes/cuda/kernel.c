@@ -1,0 +1,212 @@
+/* Modules and launches. It cannot run PTX: it plays the engine's two kernels on the CPU, as far as
+ * the host can see them. A launch is ordered only with the launches of its stream. */
+#include "fakes/cuda/driver.h"
+
+#include "rma/kernels.h"
+#include "util/clock.h"
+
+#include <pthread.h>
+#include <string.h>
+
+struct CUmod_st {
+    const char *text;
+};
+
+struct CUfunc_st {
+    const char *entry;
+    size_t parameter_bytes;
+    void (*play)(const void *parameter);
+};
+
+struct launch {
+    struct launch *next;
+    gantry_cu_stream stream;
+    const struct CUfunc_st *function;
+    uint64_t parameter[16];
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static struct launch *launches; /* unfinished, oldest first */
+static atomic_bool is_full;
+static atomic_size_t jobs_done;
+
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_SEQ_CST)
+#define STORE(word, value) __atomic_store_n(&(word), value, __ATOMIC_SEQ_CST)
+
+static void copy(uintptr_t to, uintptr_t from, size_t bytes)
+{
+    void *held = malloc(bytes);
+
+    if (!held)
+        gpu_violation("out of memory");
+    gpu_kernel_read(held, from, bytes);
+    gpu_kernel_write(to, held, bytes);
+    free(held);
+    jobs_done++;
+}
+
+static void play_helper(const void *parameter)
+{
+    const struct gantry_helper_launch *launch = parameter;
+    struct gantry_mailbox *mailbox = launch->mailbox;
+    uint64_t finished = launch->finished, born_at = gantry_now_ns(), worked_at = born_at;
+
+    STORE(mailbox->presence, launch->presence + 1);
+    for (uint64_t now = born_at;
+         now - worked_at <= GANTRY_HELPER_IDLE_NS && now - born_at <= GANTRY_HELPER_LIFE_NS;
+         now = gantry_now_ns()) {
+        struct gantry_command *command = &mailbox->commands[finished % GANTRY_HELPER_COMMANDS];
+        uint32_t tag = (uint32_t)finished + 1;
+
+        if (LOAD(command->first_tag) != tag || LOAD(command->second_tag) != tag) {
+            sched_yield();
+            continue;
+        }
+        if (command->bytes > 0)
+            copy(command->target, command->source, command->bytes);
+        else
+            gpu_kernel_add(command->target, command->source);
+        STORE(mailbox->finished, ++finished);
+        worked_at = gantry_now_ns();
+    }
+    STORE(mailbox->presence, launch->presence + 2);
+}
+
+static void play_bulk(const void *parameter)
+{
+    const struct gantry_bulk_launch *launch = parameter;
+
+    if (!gpu_is_device_memory((uintptr_t)launch->states, 2 * sizeof(*launch->states)))
+        gpu_violation("the bulk copy's state is not on the GPU");
+    STORE(launch->gate->started, launch->number);
+    if (LOAD(launch->gate->revoked) >= launch->number) {
+        STORE(launch->gate->skipped, launch->number);
+        return;
+    }
+    copy((uintptr_t)launch->target, (uintptr_t)launch->source, launch->bytes);
+    if (launch->word)
+        gpu_kernel_add((uintptr_t)launch->word, launch->addend);
+    STORE(launch->gate->copied, launch->number);
+}
+
+static struct CUfunc_st functions[] = {
+    { "gantry_helper", sizeof(struct gantry_helper_launch), play_helper },
+    { "gantry_bulk", sizeof(struct gantry_bulk_launch), play_bulk },
+};
+
+/* With the mutex: the link to the stream's oldest launch, or the list's end. */
+static struct launch **oldest_of(gantry_cu_stream stream)
+{
+    struct launch **link = &launches;
+
+    while (*link && (*link)->stream != stream)
+        link = &(*link)->next;
+    return link;
+}
+
+static void *run(void *argument)
+{
+    struct launch *launch = argument;
+
+    pthread_mutex_lock(&mutex);
+    while (is_full || *oldest_of(launch->stream) != launch)
+        pthread_cond_wait(&changed, &mutex);
+    pthread_mutex_unlock(&mutex);
+
+    launch->function->play(launch->parameter);
+
+    pthread_mutex_lock(&mutex);
+    *oldest_of(launch->stream) = launch->next;
+    free(launch);
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&mutex);
+    return NULL;
+}
+
+int cuLaunchKernel(gantry_cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   gantry_cu_stream stream, void **parameters, void **extra)
+{
+    ENTER_CONTEXT(context);
+    NEED(function && parameters && !extra && shared_bytes == 0);
+    NEED(grid_x * grid_y * grid_z > 0 && block_x * block_y * block_z - 1 < 1024);
+    NEED(gpu_stream_owner((struct gpu_stream *)stream) == context);
+
+    struct launch *launch = calloc(1, sizeof(*launch));
+    pthread_t thread;
+
+    if (!launch)
+        return GPU_OUT_OF_MEMORY;
+    launch->stream = stream;
+    launch->function = function;
+    memcpy(launch->parameter, parameters[0], function->parameter_bytes);
+    pthread_mutex_lock(&mutex);
+    *oldest_of(NULL) = launch;
+    pthread_mutex_unlock(&mutex);
+    if (pthread_create(&thread, NULL, run, launch) != 0)
+        gpu_violation("cannot start a thread");
+    pthread_detach(thread);
+    return 0;
+}
+
+bool driver_has_launches(gantry_cu_stream stream, bool waits)
+{
+    pthread_mutex_lock(&mutex);
+    while (waits && *oldest_of(stream))
+        pthread_cond_wait(&changed, &mutex);
+    bool has_any = *oldest_of(stream) != NULL;
+
+    pthread_mutex_unlock(&mutex);
+    return has_any;
+}
+
+void driver_check_copy(uintptr_t to, uintptr_t from)
+{
+    if (is_full && gpu_is_device_memory(to, 1) && gpu_is_device_memory(from, 1) &&
+        gpu_describe(to).device == gpu_describe(from).device)
+        gpu_violation("a copy within one GPU runs as a kernel, and the GPU is full");
+}
+
+void fake_cuda_fill_gpu(bool full)
+{
+    pthread_mutex_lock(&mutex);
+    is_full = full;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&mutex);
+}
+
+size_t fake_cuda_kernel_copies(void)
+{
+    return jobs_done;
+}
+
+int cuModuleLoadData(gantry_cu_module *out, const void *image)
+{
+    ENTER_CONTEXT(context);
+    NEED(out && image && strstr(image, ".target sm_"));
+    if (!(*out = malloc(sizeof(**out))))
+        return GPU_OUT_OF_MEMORY;
+    (*out)->text = image;
+    return 0;
+}
+
+int cuModuleUnload(gantry_cu_module module)
+{
+    free(module);
+    ENTER_CONTEXT(context);
+    return 0;
+}
+
+int cuModuleGetFunction(gantry_cu_function *out, gantry_cu_module module, const char *name)
+{
+    ENTER();
+    NEED(out && module && name);
+    for (size_t i = 0; i < GANTRY_LENGTH(functions); i++) {
+        if (strcmp(name, functions[i].entry) == 0 && strstr(module->text, name)) {
+            *out = &functions[i];
+            return 0;
+        }
+    }
+    return GPU_NOT_FOUND;
+}
