@@ -12,6 +12,9 @@
     X(TIMEOUT_MS, MS, NULL, "60000", "How long a team waits for a silent rank") \
     X(MAP_PEERS, BOOL, NULL, "yes", "Map peers' windows; otherwise stage all data through the host") \
     X(STAGING_BYTES, BYTES, NULL, "32M", "Host memory for data in transit, for each process") \
+    X(GPU_CONTEXT, CHOICE, "own|primary", "own", \
+      "The CUDA context for transfers; primary saves GPU memory, but the application can stall it") \
+    X(GPU_HELPER, BOOL, NULL, "yes", "Serve dense small transfers with a short-lived kernel") \
     X(NET_PLUGIN, CHOICE, "auto|on|off", "auto", \
       "Offer NCCL the net plugin; auto does so only where GIN needs it") \
     X(RANK, UINT, NULL, "", "This process's rank, ahead of any launcher's") \

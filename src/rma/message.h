@@ -1,0 +1,52 @@
+/* What ranks say to each other once connected. A link carries messages reliably and in order.
+ *
+ * Every message but an ACK is counted. The receiver acknowledges one when all of its effects are
+ * visible, in order, by the count that each of its own messages carries. Nothing is ever refused:
+ * origins check what they post, so a message that is not valid ends the connection. */
+#ifndef GANTRY_RMA_MESSAGE_H
+#define GANTRY_RMA_MESSAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Ranks must agree on it. Raise it with any change to what they exchange. */
+#define GANTRY_PROTOCOL_VERSION 1
+
+/* What may be unacknowledged, and how many gets unanswered, towards one peer. */
+#define GANTRY_MESSAGES_IN_FLIGHT 256
+#define GANTRY_GETS_IN_FLIGHT 64
+
+/* In a CLOSING message: the sender is leaving. Real windows count from 1. */
+#define GANTRY_WHOLE_TEAM 0
+
+enum gantry_message_kind {
+    GANTRY_MESSAGE_ACK = 1,
+    GANTRY_MESSAGE_PUT,      /* the payload, if any, goes to `offset` of `window` */
+    GANTRY_MESSAGE_PULL,     /* the same, from the sender's part of `source_window` */
+    GANTRY_MESSAGE_GET,      /* asks for `bytes` at `offset` of `window` */
+    GANTRY_MESSAGE_REPLY,    /* the payload is the next piece of the oldest unanswered get */
+    GANTRY_MESSAGE_CLOSING,  /* the sender is about to close `window` */
+    GANTRY_MESSAGE_RELEASED, /* answers CLOSING: all that was posted before has finished */
+};
+
+struct gantry_message {
+    uint8_t kind;
+    uint8_t reserved;
+    uint16_t acknowledged; /* the low bits of the count */
+    uint32_t window;
+    uint32_t source_window;
+    uint32_t signal_window; /* PUT and PULL: 0 for no signal */
+    uint64_t bytes;
+    uint64_t offset;
+    uint64_t source_offset; /* where there is a payload, the link may use this for itself */
+    uint64_t signal_offset;
+    uint64_t signal_value;
+};
+
+static inline bool gantry_message_has_payload(const struct gantry_message *message)
+{
+    return message->bytes > 0 &&
+           (message->kind == GANTRY_MESSAGE_PUT || message->kind == GANTRY_MESSAGE_REPLY);
+}
+
+#endif

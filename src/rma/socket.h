@@ -1,0 +1,24 @@
+/* Whole reads and writes on non-blocking stream sockets. They never raise SIGPIPE, and give
+ * GANTRY_ERR_PEER_LOST when the other end has gone. */
+#ifndef GANTRY_RMA_SOCKET_H
+#define GANTRY_RMA_SOCKET_H
+
+#include <gantry/deadline.h>
+#include <gantry/status.h>
+
+#include <poll.h>
+#include <sys/uio.h>
+
+/* Waits until at least one of the descriptors is ready. */
+gantry_status gantry_socket_wait(struct pollfd *fds, size_t count, gantry_deadline deadline);
+
+/* Uses up `parts`. The descriptors, at most GANTRY_MOST_SEGMENTS, stay the caller's. */
+gantry_status gantry_socket_send(int socket, struct iovec *parts, size_t part_count, const int *fds,
+                                 uint32_t fd_count, gantry_deadline deadline);
+
+/* Appends the descriptors that arrive to `fds`, which holds GANTRY_MOST_SEGMENTS, or may be NULL.
+ * The caller closes them, also on failure. */
+gantry_status gantry_socket_receive(int socket, void *data, size_t bytes, int *fds,
+                                    uint32_t *fd_count, gantry_deadline deadline);
+
+#endif

@@ -1,0 +1,134 @@
+/* Testing and waiting. A waiting thread drives the engine, so nothing waits for a wake-up. */
+#include "rma/request.h"
+
+#include "base/status.h"
+#include "rma/engine.h"
+#include "rma/pause.h"
+#include "rma/team.h"
+#include "rma/window.h"
+
+#include <inttypes.h>
+
+static bool is_finished(const gantry_request *request)
+{
+    return atomic_load_explicit(&request->is_finished, memory_order_acquire);
+}
+
+static gantry_status claim(gantry_request *request)
+{
+    struct gantry_engine *engine = request->engine;
+    const struct gantry_peer *failed = request->failed_peer;
+
+    if (request == &gantry_finished_request)
+        return GANTRY_OK;
+    gantry_engine_lock(engine);
+    gantry_request_free(request);
+    gantry_engine_unlock(engine);
+    return failed ? gantry_peer_report(failed) : GANTRY_OK;
+}
+
+gantry_status gantry_request_test(gantry_request *request, bool *done)
+{
+    GANTRY_CHECK_GIVEN(request);
+    GANTRY_CHECK_GIVEN(done);
+    if (!is_finished(request))
+        gantry_engine_poll(request->engine);
+    *done = is_finished(request);
+    return *done ? claim(request) : gantry_team_check_owner(request->context->team);
+}
+
+gantry_status gantry_request_wait(gantry_request *request, gantry_deadline deadline)
+{
+    struct gantry_pause pause = { 0 };
+
+    for (;;) {
+        bool done = false;
+        gantry_status st = gantry_request_test(request, &done);
+
+        if (done || st != GANTRY_OK)
+            return st;
+        if (gantry_pause(&pause, deadline))
+            continue;
+        if (request->peer)
+            return gantry_fail(GANTRY_ERR_TIMEOUT, "an operation on rank %u did not finish in time",
+                               request->peer->rank);
+        return gantry_fail(GANTRY_ERR_TIMEOUT, "a flush did not finish in time");
+    }
+}
+
+gantry_status gantry_context_wait(gantry_context *context, gantry_deadline deadline)
+{
+    gantry_request *flush;
+
+    GANTRY_CHECK(gantry_rma_flush(context, GANTRY_ANY_RANK, &flush));
+    gantry_status st = gantry_request_wait(flush, deadline);
+
+    if (st != GANTRY_ERR_TIMEOUT)
+        return st;
+
+    /* The caller has no request to test again, so the flush is left to free itself. */
+    gantry_engine_lock(flush->engine);
+    bool has_just_finished = is_finished(flush);
+
+    flush->is_claimed = has_just_finished;
+    gantry_engine_unlock(context->team->engine);
+    return has_just_finished ? claim(flush) : st;
+}
+
+static gantry_status read_word(gantry_place word, uint64_t *out)
+{
+    gantry_team *team = word.window->team;
+    gantry_request *request;
+
+    if (!word.window->own.gpu) {
+        *out = atomic_load_explicit((_Atomic uint64_t *)(word.window->own.base + word.offset),
+                                    memory_order_acquire);
+        return GANTRY_OK;
+    }
+    GANTRY_CHECK(gantry_rma_get(team->own_context, team->rank, gantry_place_of(out), word,
+                                sizeof(*out), &request));
+    /* `out` is in use until the copy ends, or the GPU is given up on. */
+    return gantry_request_wait(request, (gantry_deadline){ UINT64_MAX });
+}
+
+/* A rank whose signal can no longer come, or NULL. */
+static const struct gantry_peer *find_departed(const gantry_team *team, uint32_t from)
+{
+    bool is_any = from == GANTRY_ANY_RANK;
+    const struct gantry_peer *peer = is_any ? atomic_load(&team->faulty_peer) : &team->peers[from];
+    enum gantry_peer_state state = peer ? atomic_load(&peer->state) : GANTRY_PEER_CONNECTED;
+
+    return state == GANTRY_PEER_LEAVING || state == GANTRY_PEER_GONE ? peer : NULL;
+}
+
+gantry_status gantry_signal_wait(gantry_place word, uint64_t value, uint32_t from,
+                                 gantry_deadline deadline, uint64_t *seen)
+{
+    GANTRY_CHECK_GIVEN(word.window);
+    gantry_team *team = word.window->team;
+    struct gantry_pause pause = { 0 };
+    uint64_t now = 0;
+
+    GANTRY_CHECK(gantry_word_check(team, word, team->rank));
+    if (from != GANTRY_ANY_RANK)
+        GANTRY_CHECK(gantry_team_check_rank(team, from));
+    for (;;) {
+        /* Looked at first: what a rank sent before it went is then sure to be read. */
+        const struct gantry_peer *departed = find_departed(team, from);
+
+        GANTRY_CHECK(read_word(word, &now));
+        if (seen)
+            *seen = now;
+        if (now >= value)
+            return GANTRY_OK;
+        if (departed)
+            return gantry_peer_report(departed);
+        if (!gantry_pause(&pause, deadline))
+            return gantry_fail(GANTRY_ERR_TIMEOUT,
+                               "the signal is %" PRIu64 ", and did not reach %" PRIu64 " in time",
+                               now, value);
+        /* A peer that has the word mapped writes it within a few spins, and needs no engine. */
+        if (pause.spins % 8 == 0)
+            gantry_engine_poll(team->engine);
+    }
+}
