@@ -40,9 +40,9 @@ typedef struct {
     /* The same on every rank, and different from that of any job that uses the store at the same
      * time. An earlier job may have had it. Default: GANTRY_JOB_ID, else the launcher's. */
     const char *id;
-    /* Where ranks meet: at most one of these two. With neither, the first that applies of
-     * GANTRY_STORE_DIR, the launcher's PMIx server, and a private directory if all ranks are on one
-     * host. Both are copied. */
+    /* Where ranks meet: at most one of these two, which are copied. With neither, the first that
+     * applies of GANTRY_STORE_DIR, a private directory if all ranks are on one host, mpirun's PMIx
+     * server, and, under Slurm, a private directory in $HOME. */
     const char *store_dir;
     const gantry_store *store;
 } gantry_job_opts;

@@ -1,10 +1,7 @@
 gantry_add_area(comm SOURCES
     allgather.c cache.c communicator.c create.c gin.c group.c job.c launcher.c meeting.c
-    meeting_leader.c meeting_member.c path_advice.c path_verdict.c primary.c store_directory.c
-    store_pmix.c task.c teardown.c)
+    meeting_leader.c meeting_member.c path_advice.c path_facts.c path_survey.c path_verdict.c
+    primary.c store_directory.c store_pmix.c task.c teardown.c)
 if(TARGET gantry_rma)
     target_sources(gantry_comm PRIVATE team.c)
-endif()
-if(TARGET gantry_device)
-    target_sources(gantry_comm PRIVATE path_facts.c path_survey.c)
 endif()

@@ -67,25 +67,21 @@ static gantry_status adopt_store(const gantry_store *theirs, struct gantry_job_s
     return GANTRY_OK;
 }
 
+/* PMIx only where it is needed, since a connection can spoil a later MPI_Init(). Slurm's server
+ * cannot publish, but a Slurm cluster shares its home directories. */
 static gantry_status find_store(const struct gantry_identity *identity,
                                 struct gantry_job_store *out)
 {
     bool is_local = identity->local_size == identity->world_size;
 
-    if (gantry_identity_has_pmix(identity)) {
-        gantry_status status = gantry_store_open_pmix(identity->rank, out);
-
-        if (status == GANTRY_OK || !is_local)
-            return status;
-        gantry_log(GANTRY_LOG_INFO, "not meeting through PMIx: %s", gantry_last_error());
-    }
-    if (!is_local)
+    if (!is_local && gantry_identity_has_pmix(identity))
+        return gantry_store_open_pmix(out);
+    if (!is_local && !gantry_identity_is_in_slurm())
         return gantry_fail(GANTRY_ERR_NOT_FOUND,
-                           "they may be on several hosts, and have no PMIx server%s",
-                           identity->launcher == GANTRY_LAUNCHER_SLURM ? " (srun --mpi=pmix)" : "");
+                           "they may be on several hosts, and have no PMIx server");
     if (!identity->id[0])
         return gantry_fail(GANTRY_ERR_NOT_FOUND, "the job has no id (GANTRY_JOB_ID)");
-    return gantry_store_open_local(out);
+    return is_local ? gantry_store_open_local(out) : gantry_store_open_home(out);
 }
 
 static gantry_status open_store(gantry_job *job, const gantry_job_opts *opts)

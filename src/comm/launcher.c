@@ -17,15 +17,15 @@
 static const struct family {
     gantry_launcher launcher;
     const char *rank, *world_size, *local_rank, *local_size, *mark;
-    const char *id[5];
+    const char *id[4];
 } families[] = {
     { GANTRY_LAUNCHER_TORCHRUN, "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE",
-      /* The run id alone is a constant by default, and restarts keep it. */
-      .id = { "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT" } },
+      /* The run id is a constant by default. The restart count may differ between hosts. */
+      .id = { "TORCHELASTIC_RUN_ID", "MASTER_ADDR", "MASTER_PORT" } },
     { GANTRY_LAUNCHER_OPEN_MPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
       "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", .id = { "PMIX_NAMESPACE" } },
     { GANTRY_LAUNCHER_MPICH, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-      .mark = "MPI_LOCALRANKID" },
+      .mark = "MPI_LOCALRANKID", .id = { "SLURM_JOB_ID", "SLURM_STEP_ID" } },
     { GANTRY_LAUNCHER_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
       .id = { "SLURM_JOB_ID", "SLURM_STEP_ID" } },
     { GANTRY_LAUNCHER_PMI, "PMI_RANK", "PMI_SIZE", .id = { "PMI_JOBID" } },
@@ -159,6 +159,10 @@ static gantry_status read_family(const struct family *family, struct gantry_iden
         out->local_size = slurm_local_size();
     if (family->launcher == GANTRY_LAUNCHER_MPICH)
         name_after_proxy(out);
+    /* Open MPI 4 has only 16 bits to tell jobs apart with. On one host, its server's port helps. */
+    if (family->launcher == GANTRY_LAUNCHER_OPEN_MPI && out->local_size == out->world_size &&
+        is_set("PMIX_SERVER_URI2"))
+        snprintf(out->id, sizeof(out->id), "%s", read_text("PMIX_SERVER_URI2", buffer));
     return GANTRY_OK;
 }
 
@@ -210,13 +214,16 @@ gantry_status gantry_identity_check(const struct gantry_identity *identity)
 
 bool gantry_identity_has_pmix(const struct gantry_identity *identity)
 {
+    /* A launcher inside mpirun passes the connection on to several ranks, who cannot share it. The
+     * size tells, and every rank judges it alike. */
     uint64_t outer_size;
 
-    if (identity->launcher == GANTRY_LAUNCHER_PMIX)
-        return true;
-    /* By size, which every rank judges alike. */
-    return is_set("PMIX_NAMESPACE") &&
-           (peek_number("OMPI_COMM_WORLD_SIZE", &outer_size) ||
-            peek_number("SLURM_STEP_NUM_TASKS", &outer_size)) &&
-           outer_size == identity->world_size;
+    return identity->launcher == GANTRY_LAUNCHER_PMIX ||
+           (is_set("PMIX_NAMESPACE") && peek_number("OMPI_COMM_WORLD_SIZE", &outer_size) &&
+            outer_size == identity->world_size);
+}
+
+bool gantry_identity_is_in_slurm(void)
+{
+    return is_set("SLURM_JOB_ID");
 }

@@ -18,7 +18,9 @@ gantry_status gantry_identity_detect(struct gantry_identity *out);
 /* Refuses numbers that contradict each other. */
 gantry_status gantry_identity_check(const struct gantry_identity *identity);
 
-/* Whether a PMIx server knows the same ranks. One that started a launcher inside it does not. */
+/* Whether a PMIx server that can serve as a store knows the same ranks. */
 bool gantry_identity_has_pmix(const struct gantry_identity *identity);
+
+bool gantry_identity_is_in_slurm(void);
 
 #endif

@@ -136,8 +136,11 @@ bool gantry_meeting_should_warn(struct gantry_meeting *meeting)
 
 gantry_status gantry_meeting_fail_timeout(const struct gantry_meeting *meeting, const char *missing)
 {
-    return gantry_fail(GANTRY_ERR_TIMEOUT, "timed out after %" PRIu64 " ms: %s",
-                       (gantry_now_ns() - meeting->started_ns) / GANTRY_NS_PER_MS, missing);
+    const char *hint = meeting->poll_work ? NULL : meeting->job->store.assumption;
+
+    return gantry_fail(GANTRY_ERR_TIMEOUT, "timed out after %" PRIu64 " ms: %s%s%s%s",
+                       (gantry_now_ns() - meeting->started_ns) / GANTRY_NS_PER_MS, missing,
+                       hint ? " (" : "", hint ? hint : "", hint ? ")" : "");
 }
 
 static gantry_status meet_alone(struct gantry_meeting *meeting)

@@ -34,7 +34,8 @@ static unsigned char *share_of(const struct leader *leader, uint32_t member)
 {
     const struct gantry_meeting *meeting = leader->meeting;
 
-    return leader->result->payload + meeting->announcement_bytes + member * meeting->bytes;
+    return gantry_note_payload(leader->result) + meeting->announcement_bytes +
+           member * meeting->bytes;
 }
 
 static enum standing standing_of(const struct seat *seat, uint64_t now)
@@ -95,7 +96,7 @@ static void take_share(struct leader *leader, uint32_t member)
     char text[GANTRY_NOTE_TEXT_BYTES];
 
     if (leader->reply->bytes == meeting->bytes) {
-        memcpy(share_of(leader, member), leader->reply->payload, meeting->bytes);
+        memcpy(share_of(leader, member), gantry_note_payload(leader->reply), meeting->bytes);
         return;
     }
     snprintf(text, sizeof(text), "rank %u gives %u bytes, but rank %u gives %zu",
@@ -200,7 +201,8 @@ static void announce(struct leader *leader)
     gantry_status status = meeting->announce(meeting->announcement);
 
     if (status == GANTRY_OK) {
-        memcpy(leader->result->payload, meeting->announcement, meeting->announcement_bytes);
+        memcpy(gantry_note_payload(leader->result), meeting->announcement,
+               meeting->announcement_bytes);
         return;
     }
     status = gantry_fail(status, "rank %u: %s", meeting->group->members[0], gantry_last_error());

@@ -75,7 +75,7 @@ static gantry_status look_for_result(struct member *member, bool *has_come)
 static gantry_status take_result(struct member *member)
 {
     struct gantry_meeting *meeting = member->meeting;
-    const struct gantry_note *result = member->result;
+    struct gantry_note *result = member->result;
 
     /* If this is lost, the leader only lingers for a moment. */
     (void)send_reply(member, GANTRY_DONE);
@@ -85,9 +85,9 @@ static gantry_status take_result(struct member *member)
         return gantry_fail(GANTRY_ERR_CORRUPT, "the store gave a result of %u bytes, not %zu",
                            result->bytes, member->result_bytes);
     if (meeting->announcement_bytes)
-        memcpy(meeting->announcement, result->payload, meeting->announcement_bytes);
+        memcpy(meeting->announcement, gantry_note_payload(result), meeting->announcement_bytes);
     if (meeting->bytes)
-        memcpy(meeting->all, result->payload + meeting->announcement_bytes,
+        memcpy(meeting->all, gantry_note_payload(result) + meeting->announcement_bytes,
                meeting->group->count * meeting->bytes);
     return GANTRY_OK;
 }
@@ -151,7 +151,7 @@ gantry_status gantry_meeting_attend(struct gantry_meeting *meeting)
         member.reply->member_nonce = meeting->nonce;
         member.reply->bytes = (uint32_t)meeting->bytes;
         if (meeting->bytes)
-            memcpy(member.reply->payload, meeting->mine, meeting->bytes);
+            memcpy(gantry_note_payload(member.reply), meeting->mine, meeting->bytes);
         status = attend(&member);
     } else {
         status = gantry_fail_memory("a rendezvous");

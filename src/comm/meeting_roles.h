@@ -30,8 +30,13 @@ struct gantry_note {
     uint32_t status;   /* of a reply's work, or of the whole meeting in a result */
     uint32_t bytes;    /* of the payload */
     char text[GANTRY_NOTE_TEXT_BYTES];
-    unsigned char payload[];
 };
+
+/* It follows the note. */
+static inline unsigned char *gantry_note_payload(struct gantry_note *note)
+{
+    return (unsigned char *)(note + 1);
+}
 
 /* `member` is the position of the rank that the leader shares the slot with. */
 gantry_status gantry_note_put(struct gantry_meeting *meeting, enum gantry_slot slot,

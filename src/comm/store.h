@@ -6,6 +6,7 @@
 
 struct gantry_job_store {
     const char *name;
+    const char *assumption; /* what a timeout should mention, or NULL */
     gantry_store calls;
     /* Optional, thread-safe, and may nest: every other call but close comes between the two. */
     gantry_status (*enter)(void *user);
@@ -18,7 +19,11 @@ gantry_status gantry_store_open_directory(const char *path, struct gantry_job_st
 /* A directory that only this user can enter, the same for every process on the host. */
 gantry_status gantry_store_open_local(struct gantry_job_store *out);
 
-gantry_status gantry_store_open_pmix(uint32_t rank, struct gantry_job_store *out);
+/* The same in the user's home directory, which hosts may share. */
+gantry_status gantry_store_open_home(struct gantry_job_store *out);
+
+/* Does not connect yet. */
+gantry_status gantry_store_open_pmix(struct gantry_job_store *out);
 
 /* Asks the PMIx server who this process is. */
 gantry_status gantry_pmix_identify(struct gantry_identity *out);

@@ -144,18 +144,38 @@ gantry_status gantry_store_open_directory(const char *path, struct gantry_job_st
     return GANTRY_OK;
 }
 
-gantry_status gantry_store_open_local(struct gantry_job_store *out)
+static gantry_status open_private(const char *path, const char *assumption,
+                                  struct gantry_job_store *out)
 {
-    const char *temporary = secure_getenv("TMPDIR");
-    char path[PATH_MAX];
     struct stat file;
 
-    snprintf(path, sizeof(path), "%s/gantry-store-%u",
-             temporary && temporary[0] == '/' ? temporary : "/tmp", (unsigned)geteuid());
     if ((mkdir(path, S_IRWXU) != 0 && errno != EEXIST) || lstat(path, &file) != 0)
         return gantry_fail_errno("cannot make the store directory %s", path);
     if (!S_ISDIR(file.st_mode) || file.st_uid != geteuid() || (file.st_mode & (S_IRWXG | S_IRWXO)))
         return gantry_fail(GANTRY_ERR_PERMISSION, "%s is not a directory private to this user",
                            path);
-    return gantry_store_open_directory(path, out);
+    GANTRY_CHECK(gantry_store_open_directory(path, out));
+    out->assumption = assumption;
+    return GANTRY_OK;
+}
+
+gantry_status gantry_store_open_local(struct gantry_job_store *out)
+{
+    const char *temporary = secure_getenv("TMPDIR");
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/gantry-store-%u",
+             temporary && temporary[0] == '/' ? temporary : "/tmp", (unsigned)geteuid());
+    return open_private(path, "ranks that do not share $TMPDIR or /tmp need GANTRY_STORE_DIR", out);
+}
+
+gantry_status gantry_store_open_home(struct gantry_job_store *out)
+{
+    const char *home = secure_getenv("HOME");
+    char path[PATH_MAX];
+
+    if (!home || home[0] != '/')
+        return gantry_fail(GANTRY_ERR_NOT_FOUND, "they are on several hosts, and HOME is not set");
+    snprintf(path, sizeof(path), "%s/.gantry-store", home);
+    return open_private(path, "hosts that do not share $HOME need GANTRY_STORE_DIR", out);
 }

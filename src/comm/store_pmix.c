@@ -2,7 +2,10 @@
  *
  * mpirun fails a rank that exits while still connected, and a library has no safe moment at exit to
  * disconnect. So the connection lasts only as long as a rendezvous. PMIx counts its users, which
- * leaves an MPI library's own connection alone. */
+ * leaves an MPI library's own connection alone.
+ *
+ * It uses publish and lookup rather than put and get. Up to PMIx 4.2, a process that connects for a
+ * second time can read nothing that was put; and a get waits for a peer that may never come. */
 #include "comm/store.h"
 
 #include "vendor/pmix.h"
@@ -39,6 +42,14 @@ static void pmix_leave(void *user)
     pthread_mutex_unlock(&connection_lock);
 }
 
+static gantry_status check_data_call(int code, const char *call)
+{
+    if (code == GANTRY_PMIX_ERR_NOT_SUPPORTED)
+        return gantry_fail(GANTRY_ERR_NOT_SUPPORTED,
+                           "this launcher does not support %s: set GANTRY_STORE_DIR", call);
+    return PMIX_STATUS(code, call);
+}
+
 static void pmix_remove(void *user, const char *key)
 {
     (void)user;
@@ -55,7 +66,7 @@ static gantry_status pmix_put(void *user, uint32_t to, const char *key, const vo
     (void)to;
     snprintf(info.key, sizeof(info.key), "%s", key);
     pmix_remove(user, key);
-    return PMIX_STATUS(pmix->PMIx_Publish(&info, 1), "PMIx_Publish");
+    return check_data_call(pmix->PMIx_Publish(&info, 1), "PMIx_Publish");
 }
 
 static gantry_status pmix_get(void *user, uint32_t from, const char *key, void *value,
@@ -69,7 +80,7 @@ static gantry_status pmix_get(void *user, uint32_t from, const char *key, void *
     int code = pmix->PMIx_Lookup(&found, 1, NULL, 0);
 
     if (code != GANTRY_PMIX_ERR_NOT_FOUND)
-        GANTRY_CHECK(PMIX_STATUS(code, "PMIx_Lookup"));
+        GANTRY_CHECK(check_data_call(code, "PMIx_Lookup"));
     if (found.value.type != GANTRY_PMIX_BYTE_OBJECT)
         return GANTRY_ERR_NOT_READY;
     *bytes = found.value.data.object.size;
@@ -78,16 +89,11 @@ static gantry_status pmix_get(void *user, uint32_t from, const char *key, void *
     return GANTRY_OK;
 }
 
-gantry_status gantry_store_open_pmix(uint32_t rank, struct gantry_job_store *out)
+gantry_status gantry_store_open_pmix(struct gantry_job_store *out)
 {
-    /* Even a rank that will meet nobody connects once: mpirun wants all to, or none. */
-    GANTRY_CHECK(pmix_enter(NULL));
-    uint32_t server_rank = self.rank;
+    const struct gantry_pmix *library;
 
-    pmix_leave(NULL);
-    if (server_rank != rank)
-        return gantry_fail(GANTRY_ERR_INVALID_STATE, "PMIx knows rank %u as rank %u", rank,
-                           server_rank);
+    GANTRY_CHECK(gantry_pmix_load(&library));
     *out = (struct gantry_job_store){
         .name = "pmix",
         .calls = { .put = pmix_put, .get = pmix_get, .remove = pmix_remove },

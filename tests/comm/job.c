@@ -24,14 +24,14 @@ static const struct launch {
     const char *id;
 } launches[] = {
     { "", GANTRY_LAUNCHER_NONE, 0, 1, 0, 1, "" },
-    { TORCHRUN, GANTRY_LAUNCHER_TORCHRUN, 5, 8, 1, 4, "none:2:localhost:29500" },
+    { TORCHRUN, GANTRY_LAUNCHER_TORCHRUN, 5, 8, 1, 4, "none:localhost:29500" },
     { OPEN_MPI, GANTRY_LAUNCHER_OPEN_MPI, 2, 6, 0, 2, "" },
     { SRUN, GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "77:3" },
     { SRUN "|SLURM_NODEID=1", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 4, "77:3" },
     { SRUN "|SLURM_NODEID=3", GANTRY_LAUNCHER_SLURM, 9, 11, 1, UNKNOWN, "77:3" },
     { SRUN "|PMI_RANK=9|PMI_SIZE=11", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "77:3" },
     { "PMI_RANK=3|PMI_SIZE=4|MPI_LOCALRANKID=1|MPI_LOCALNRANKS=2|" SRUN, GANTRY_LAUNCHER_MPICH, 3,
-      4, 1, 2, "" },
+      4, 1, 2, "77:3" },
     { "PMI_RANK=3|PMI_SIZE=4", GANTRY_LAUNCHER_PMI, 3, 4, UNKNOWN, UNKNOWN, "" },
     /* A batch script, and the shell of salloc, are one process whatever the allocation's size. */
     { "SLURM_PROCID=0|SLURM_NTASKS=8|SLURM_JOB_ID=77", GANTRY_LAUNCHER_NONE, 0, 1, 0, 1, "" },
@@ -67,7 +67,6 @@ static gantry_job_info describe(gantry_job *job)
 
 static void each_launcher_is_read(void **state)
 {
-    (void)state;
     for (const struct launch *launch = launches; launch < launches + GANTRY_LENGTH(launches);
          launch++) {
         pid_t child = test_fork();
@@ -102,7 +101,6 @@ static void bad_variables_are_named(void **state)
     };
     gantry_job *job;
 
-    (void)state;
     for (size_t i = 0; i < GANTRY_LENGTH(cases); i++) {
         pid_t child = test_fork();
 
@@ -133,15 +131,15 @@ static void bad_options_are_refused(void)
 
 static void a_job_that_cannot_meet_says_what_to_set(void)
 {
-    set_variables(SRUN);
+    set_variables(TORCHRUN);
     assert_string_equal(describe(NULL).store, "none");
     assert_fails(gantry_job_allgather(NULL, EVERYONE, NULL, NULL, 0, PATIENTLY, NULL),
-                 GANTRY_ERR_NOT_FOUND, "(srun --mpi=pmix); set GANTRY_STORE_DIR");
-    assert_ok(gantry_job_allgather(NULL, GROUP(9), NULL, NULL, 0, PATIENTLY, NULL));
+                 GANTRY_ERR_NOT_FOUND, "no PMIx server; set GANTRY_STORE_DIR");
+    assert_ok(gantry_job_allgather(NULL, GROUP(5), NULL, NULL, 0, PATIENTLY, NULL));
 }
 
-/* Both ranks, as processes, add up their numbers through whatever store they find. */
-static void meet_on_one_host(const char *variables, const char *rank_variable)
+/* Two ranks, as processes, meet through whatever store they find under TMPDIR or HOME. */
+static void meet_unconfigured(const char *variables, const char *rank_variable, const char *place)
 {
     const char *directory = make_directory();
     char store[PATH_MAX];
@@ -151,7 +149,7 @@ static void meet_on_one_host(const char *variables, const char *rank_variable)
         if ((children[rank] = test_fork()) != 0)
             continue;
         set_variables(variables);
-        setenv("TMPDIR", directory, 1);
+        setenv(place, directory, 1);
         setenv(rank_variable, rank ? "1" : "0", 1);
         assert_ok(gantry_job_allgather(NULL, EVERYONE, NULL, &rank, sizeof(rank), PATIENTLY, all));
         assert_memory_equal(all, ((uint32_t[]){ 0, 1 }), sizeof(all));
@@ -159,7 +157,10 @@ static void meet_on_one_host(const char *variables, const char *rank_variable)
     }
     test_join(children[0]);
     test_join(children[1]);
-    snprintf(store, sizeof(store), "%s/gantry-store-%u", directory, (unsigned)geteuid());
+    if (strcmp(place, "HOME") == 0)
+        snprintf(store, sizeof(store), "%s/.gantry-store", directory);
+    else
+        snprintf(store, sizeof(store), "%s/gantry-store-%u", directory, (unsigned)geteuid());
     assert_int_equal(rmdir(store), 0);
     assert_int_equal(rmdir(directory), 0);
 }
@@ -178,7 +179,7 @@ static void torchrun_needs_no_port_of_its_own(void)
     snprintf(variables, sizeof(variables),
              "WORLD_SIZE=2|LOCAL_WORLD_SIZE=2|MASTER_ADDR=127.0.0.1|MASTER_PORT=%u",
              ntohs(address.sin_port));
-    meet_on_one_host(variables, "RANK");
+    meet_unconfigured(variables, "RANK", "TMPDIR");
     assert_int_equal(accept(agent, NULL, NULL), -1);
 }
 
@@ -190,15 +191,17 @@ static void hydra_needs_no_word_on_its_socket(void)
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
     snprintf(variables, sizeof(variables),
              "PMI_SIZE=2|MPI_LOCALRANKID=0|MPI_LOCALNRANKS=2|PMI_FD=%d", ends[1]);
-    meet_on_one_host(variables, "PMI_RANK");
+    meet_unconfigured(variables, "PMI_RANK", "TMPDIR");
     assert_int_equal(read(ends[0], variables, 1), -1);
 }
 
-static void one_host_needs_no_pmix_library(void)
+static void slurm_hosts_meet_in_the_home_directory(void)
 {
-    meet_on_one_host("OMPI_COMM_WORLD_SIZE=2|OMPI_COMM_WORLD_LOCAL_SIZE=2|PMIX_NAMESPACE=7|"
-                     "GANTRY_PMIX_LIBRARY=/dev/null/libpmix.so",
-                     "OMPI_COMM_WORLD_RANK");
+    meet_unconfigured("SLURM_STEP_NUM_TASKS=2|SLURM_JOB_ID=77|SLURM_STEP_ID=0|SLURM_NODEID=0|"
+                      "SLURM_STEP_TASKS_PER_NODE=1(x2)|PMIX_NAMESPACE=slurm.pmix.77.0",
+                      "SLURM_PROCID", "HOME");
+    meet_unconfigured("WORLD_SIZE=2|LOCAL_WORLD_SIZE=1|MASTER_PORT=1|SLURM_JOB_ID=77", "RANK",
+                      "HOME");
 }
 
 static void a_local_store_that_others_can_enter_is_not_used(void)
@@ -239,7 +242,7 @@ int test_job(void)
         isolated_test(a_job_that_cannot_meet_says_what_to_set),
         isolated_test(torchrun_needs_no_port_of_its_own),
         isolated_test(hydra_needs_no_word_on_its_socket),
-        isolated_test(one_host_needs_no_pmix_library),
+        isolated_test(slurm_hosts_meet_in_the_home_directory),
         isolated_test(a_local_store_that_others_can_enter_is_not_used),
         isolated_test(the_default_job_can_be_chosen),
     };

@@ -18,5 +18,6 @@ int main(int argc, char **argv)
     forget_launchers();
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return test_job() + test_meeting() + test_cache() + test_teardown() + test_gin() > 0;
+    return test_job() + test_meeting() + test_cache() + test_teardown() + test_gin() + test_path() >
+           0;
 }

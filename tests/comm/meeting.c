@@ -250,7 +250,6 @@ static void long_lists_of_ranks_are_shortened(void **state)
     char text[GANTRY_RANKS_TEXT_BYTES];
     uint32_t even[500];
 
-    (void)state;
     for (uint32_t i = 0; i < GANTRY_LENGTH(even); i++)
         even[i] = 2 * i;
     assert_string_equal(gantry_ranks_text(GROUP(3), text), "rank 3");

@@ -30,7 +30,6 @@ test_four_ranks_under_mpirun() {
     # shellcheck disable=SC2016 # each rank expands it
     expect_ranks timeout 200 mpirun --allow-run-as-root --oversubscribe --bind-to none \
         --mca oob_tcp_if_include lo -n 4 sh -c 'NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK exec "$0"'
-    expect_text out "store: pmix"
 }
 
 run_tests "$@"

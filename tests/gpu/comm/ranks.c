@@ -152,6 +152,8 @@ int main(void)
     }
     abort_and_make_again(&groups[2]);
 
+    GANTRY_REQUIRE(
+        gantry_path_survey(NULL, NULL, GANTRY_ALL_RANKS, NULL, device, PATIENTLY, &verdict));
     GANTRY_REQUIRE(gantry_allreduce_advise(&verdict, 4096, NULL, &advice));
     GANTRY_REQUIRE(gantry_comm_describe(groups[0].comm, &comm));
     GANTRY_REQUIRE(gantry_comm_query_gin(groups[0].comm, PATIENTLY, &gin));
