@@ -221,7 +221,7 @@ static void describe_end(struct cli_ranks *ranks, uint32_t rank)
 {
     const struct cli_ledger_entry *entry = &ranks->ledger->ranks[rank];
     struct cli_rank_end *end = &ranks->rank_ends[rank];
-    /* A rank that the keeper did not see end has died with it. */
+    /* A rank that the keeper did not see end has died with it, or is dying. */
     int status = entry->has_ended ? entry->wait_status : W_EXITCODE(0, SIGKILL);
 
     end->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -232,12 +232,14 @@ static void describe_end(struct cli_ranks *ranks, uint32_t rank)
     if (entry->start_errno)
         snprintf(end->how, sizeof(end->how), "could not run %.96s: %s", ranks->program,
                  strerror(entry->start_errno));
+    else if (!entry->has_ended && entry->was_ended)
+        snprintf(end->how, sizeof(end->how), "is stuck in the kernel, and has outlasted SIGKILL");
     else if (end->signal)
         snprintf(end->how, sizeof(end->how), "was killed by signal %d (%s)", end->signal,
                  strsignal(end->signal));
     else
         snprintf(end->how, sizeof(end->how), "exited with status %d", end->exit_status);
-    if (!entry->has_ended && ranks->end.first_failed < 0)
+    if (!entry->has_ended && !entry->was_ended && ranks->end.first_failed < 0)
         ranks->end.first_failed = (int)rank;
 }
 

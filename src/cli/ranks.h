@@ -25,6 +25,7 @@ struct cli_ranks_plan {
     const char *const *arguments;   /* after the program's name; ends with NULL; may be NULL */
     const char *const *environment; /* NAME=VALUE sets, NAME unsets; ends with NULL; may be NULL */
     enum cli_split_hosts split_hosts;
+    bool stay_in_job;    /* set none of the job's variables: the child stands in for this process */
     bool keep_going;     /* when a rank fails, let the others go on */
     bool capture_output; /* keep each rank's standard output for cli_rank_end */
     bool capture_errors; /* the same for standard error */
@@ -50,8 +51,9 @@ struct cli_ranks;
 
 gantry_status cli_ranks_start(const struct cli_ranks_plan *plan, struct cli_ranks **out);
 
-/* Waits until every rank has gone. The result lasts until the close. If a forwarded SIGINT,
- * SIGTERM, SIGHUP or SIGQUIT made the job fail, it ends this process too, once all is cleaned up.
+/* Waits until every rank has gone, or is stuck in the kernel after SIGKILL. The result lasts until
+ * the close. If a forwarded SIGINT, SIGTERM, SIGHUP or SIGQUIT made the job fail, it ends this
+ * process too, once all is cleaned up.
  */
 const struct cli_ranks_end *cli_ranks_wait(struct cli_ranks *ranks);
 

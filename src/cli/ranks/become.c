@@ -28,6 +28,13 @@ static bool pose_as_host(const char *job_id, uint32_t rank)
                                                  setenv("NCCL_SOCKET_IFNAME", "lo", 1) == 0);
 }
 
+static bool join_job(const char *job_id, const char *store_dir, uint32_t rank, uint32_t count)
+{
+    return set_number("GANTRY_RANK", rank) && set_number("GANTRY_WORLD_SIZE", count) &&
+           set_number("GANTRY_LOCAL_RANK", rank) && set_number("GANTRY_LOCAL_SIZE", count) &&
+           setenv("GANTRY_JOB_ID", job_id, 1) == 0 && setenv("GANTRY_STORE_DIR", store_dir, 1) == 0;
+}
+
 static bool set_environment(const struct cli_keeper_orders *orders, uint32_t rank)
 {
     const struct cli_ranks_plan *plan = orders->plan;
@@ -37,10 +44,7 @@ static bool set_environment(const struct cli_keeper_orders *orders, uint32_t ran
         if ((strchr(*entry, '=') ? putenv((char *)*entry) : unsetenv(*entry)) != 0)
             return false;
     }
-    return set_number("GANTRY_RANK", rank) && set_number("GANTRY_WORLD_SIZE", plan->count) &&
-           set_number("GANTRY_LOCAL_RANK", rank) && set_number("GANTRY_LOCAL_SIZE", plan->count) &&
-           setenv("GANTRY_JOB_ID", job_id, 1) == 0 &&
-           setenv("GANTRY_STORE_DIR", store_dir, 1) == 0 &&
+    return (plan->stay_in_job || join_job(job_id, store_dir, rank, plan->count)) &&
            (!orders->split_hosts || pose_as_host(job_id, rank));
 }
 

@@ -18,7 +18,8 @@
 #include <unistd.h>
 
 #define DEFAULT_GRACE_MS 5000
-#define SWEEP_MS 10000
+/* A process that is stuck in a driver outlasts SIGKILL. */
+#define DYING_MS 10000
 #define NEVER UINT64_MAX
 
 struct keeper {
@@ -28,7 +29,8 @@ struct keeper {
     enum {
         WATCHING,
         ASKED_TO_END,
-        KILLED
+        KILLED,
+        GIVEN_UP,
     } phase;
     gantry_deadline next_phase;
 };
@@ -112,11 +114,13 @@ static void advance_phase(struct keeper *keeper)
     if (keeper->phase == WATCHING) {
         keeper->ledger->timed_out = true;
         end_ranks(keeper);
-        return;
+    } else if (keeper->phase == ASKED_TO_END) {
+        signal_ranks(keeper, SIGKILL);
+        keeper->phase = KILLED;
+        keeper->next_phase = gantry_deadline_after_ms(DYING_MS);
+    } else {
+        keeper->phase = GIVEN_UP;
     }
-    signal_ranks(keeper, SIGKILL);
-    keeper->phase = KILLED;
-    keeper->next_phase.ns = NEVER;
 }
 
 static void obey_launcher(struct keeper *keeper, struct pollfd *launcher)
@@ -136,7 +140,7 @@ static void watch(struct keeper *keeper, int launcher_fd, int signal_fd)
     struct pollfd events[] = { { launcher_fd, POLLIN }, { signal_fd, POLLIN } };
     struct signalfd_siginfo received;
 
-    while (keeper->running > 0) {
+    while (keeper->running > 0 && keeper->phase != GIVEN_UP) {
         uint64_t wait_ms = gantry_deadline_left_ms(keeper->next_phase);
 
         if (wait_ms == 0) {
@@ -190,7 +194,7 @@ static void kill_children(void)
 /* What the ranks left running has become ours, and each kill hands us the next generation. */
 static void sweep(struct keeper *keeper)
 {
-    gantry_deadline deadline = gantry_deadline_after_ms(SWEEP_MS);
+    gantry_deadline deadline = gantry_deadline_after_ms(keeper->phase == GIVEN_UP ? 100 : DYING_MS);
 
     while (reap(keeper) && gantry_deadline_left_ms(deadline) > 0) {
         kill_children();
