@@ -1,0 +1,286 @@
+/* Net v11. NCCL 2.28.7 to 2.29.3 take GIN only from the library of the net plugin in use, so there
+ * we must carry the ordinary collectives too. */
+#include "base/settings.h"
+#include "nccl_plugin/host.h"
+#include "nccl_plugin/net_dial.h"
+#include "nccl_plugin/properties.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_VERSION_WITH_GIN 22807
+#define FIRST_VERSION_WITH_GIN_APART 22907
+
+/* The choices of GANTRY_NET_PLUGIN. */
+enum {
+    OFFER_AUTO,
+    OFFER_ON,
+    OFFER_OFF
+};
+
+/* One end of a connection in the making. */
+struct opening {
+    struct opening *next;
+    gantry_team_handle handle;
+    gantry_listener *listener; /* the receiver's, until its dial takes it */
+    struct gantry_nccl_dial *dial;
+};
+
+/* NCCL repeats a connect with nothing but the handle, which has no room for a note of ours. */
+struct instance {
+    pthread_mutex_t lock;
+    struct opening *connects;
+};
+
+static bool is_wanted(uint64_t offer, gantry_plugin_logger logger)
+{
+    if (offer == OFFER_OFF)
+        gantry_nccl_host_inform("the net plugin declines, since GANTRY_NET_PLUGIN is off");
+    if (offer != OFFER_AUTO)
+        return offer == OFFER_ON;
+    int version = gantry_nccl_host_version(logger);
+
+    if (!version || (version >= FIRST_VERSION_WITH_GIN && version < FIRST_VERSION_WITH_GIN_APART))
+        return true;
+    gantry_nccl_host_inform("the net plugin declines, since NCCL %d.%d.%d does not need it for GIN",
+                            version / 10000, version / 100 % 100, version % 100);
+    return false;
+}
+
+static gantry_plugin_result init(void **out, uint64_t communicator, void *config,
+                                 gantry_plugin_logger logger, void *profiler)
+{
+    gantry_status status;
+    uint64_t offer;
+
+    (void)communicator;
+    (void)config;
+    (void)profiler;
+    *out = NULL; /* NCCL finalizes even after a failure */
+    gantry_nccl_host_adopt_logger(logger);
+    if ((status = gantry_setting_number(GANTRY_SETTING_NET_PLUGIN, &offer)) != GANTRY_OK)
+        return gantry_nccl_result(status);
+    if (!is_wanted(offer, logger))
+        return GANTRY_PLUGIN_INVALID_USAGE;
+    if ((status = gantry_nccl_host_check()) != GANTRY_OK)
+        return gantry_nccl_result(status);
+    struct instance *instance = calloc(1, sizeof(*instance));
+
+    if (!instance)
+        return gantry_nccl_result(gantry_fail_memory("the net plugin"));
+    pthread_mutex_init(&instance->lock, NULL);
+    *out = instance;
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result close_opening(void *object)
+{
+    struct opening *opening = object;
+
+    if (!opening)
+        return GANTRY_PLUGIN_SUCCESS;
+    if (opening->dial)
+        gantry_nccl_dial_abandon(opening->dial);
+    gantry_listener_close(opening->listener);
+    free(opening);
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result finalize(void *object)
+{
+    struct instance *instance = object;
+
+    if (!instance)
+        return GANTRY_PLUGIN_SUCCESS;
+    for (struct opening *opening = instance->connects, *next; opening; opening = next) {
+        next = opening->next;
+        close_opening(opening);
+    }
+    pthread_mutex_destroy(&instance->lock);
+    free(instance);
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+/* Starts the dial, or looks at it. There is no dial left once it has failed or given a channel. */
+static gantry_status pursue(struct opening *opening, void **channel)
+{
+    struct gantry_nccl_dial *dial = opening->dial;
+
+    if (!dial) {
+        GANTRY_CHECK(gantry_nccl_dial_start(opening->listener, &opening->handle, &opening->dial));
+        opening->listener = NULL;
+        return GANTRY_OK;
+    }
+    if (!gantry_nccl_dial_has_ended(dial))
+        return GANTRY_OK;
+    opening->dial = NULL;
+    return gantry_nccl_dial_finish(dial, (struct gantry_nccl_channel **)channel);
+}
+
+static gantry_plugin_result net_listen(void *instance, int device, void *handle, void **listener)
+{
+    struct opening *opening = calloc(1, sizeof(*opening));
+
+    (void)instance;
+    (void)device;
+    if (!opening)
+        return gantry_nccl_result(gantry_fail_memory("a listener"));
+    gantry_status status = gantry_listener_open(&opening->handle, &opening->listener);
+
+    if (status != GANTRY_OK) {
+        free(opening);
+        return gantry_nccl_result(status);
+    }
+    memcpy(handle, &opening->handle, sizeof(opening->handle));
+    *listener = opening;
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result net_accept(void *listener, void **receiver,
+                                       gantry_plugin_device_handle **device_handle)
+{
+    struct opening *opening = listener;
+
+    (void)device_handle;
+    *receiver = NULL;
+    if (!opening->listener && !opening->dial)
+        return gantry_nccl_result(
+            gantry_fail(GANTRY_ERR_INVALID_STATE, "a listener accepts only one connection"));
+    return gantry_nccl_result(pursue(opening, receiver));
+}
+
+static gantry_status connect_locked(struct instance *instance, const void *handle, void **sender)
+{
+    struct opening **link = &instance->connects;
+
+    while (*link && memcmp(&(*link)->handle, handle, sizeof(gantry_team_handle)) != 0)
+        link = &(*link)->next;
+    if (!*link) {
+        if (!(*link = calloc(1, sizeof(**link))))
+            return gantry_fail_memory("a connection");
+        memcpy(&(*link)->handle, handle, sizeof(gantry_team_handle));
+    }
+    struct opening *opening = *link;
+    gantry_status status = pursue(opening, sender);
+
+    if (!opening->dial) {
+        *link = opening->next;
+        free(opening);
+    }
+    return status;
+}
+
+static gantry_plugin_result net_connect(void *object, int device, void *handle, void **sender,
+                                        gantry_plugin_device_handle **device_handle)
+{
+    struct instance *instance = object;
+
+    (void)device;
+    (void)device_handle;
+    *sender = NULL;
+    pthread_mutex_lock(&instance->lock);
+    gantry_status status = connect_locked(instance, handle, sender);
+
+    pthread_mutex_unlock(&instance->lock);
+    return gantry_nccl_result(status);
+}
+
+static gantry_plugin_result close_channel(void *channel)
+{
+    gantry_nccl_channel_close(channel);
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+/* Channels take any host memory, so there is nothing to register. */
+static gantry_plugin_result register_memory(void *channel, void *base, size_t bytes, int type,
+                                            void **region)
+{
+    (void)base;
+    (void)bytes;
+    if (type != GANTRY_PLUGIN_MEMORY_HOST)
+        return gantry_nccl_result(gantry_fail(
+            GANTRY_ERR_NOT_SUPPORTED, "the net plugin takes host memory only, not type %d", type));
+    *region = channel;
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result deregister(void *channel, void *region)
+{
+    (void)channel;
+    (void)region;
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result net_send(void *sender, void *data, size_t bytes, int tag, void *region,
+                                     void *profile, void **request)
+{
+    (void)tag;
+    (void)region;
+    (void)profile;
+    if (bytes > INT_MAX)
+        return gantry_nccl_result(gantry_fail(
+            GANTRY_ERR_OVERFLOW, "a message of %zu bytes is more than a test can report", bytes));
+    return gantry_nccl_result(
+        gantry_nccl_channel_post(sender, data, bytes, (struct gantry_nccl_message **)request));
+}
+
+/* Tags tell apart the buffers of a grouped receive, and we offer none. */
+static gantry_plugin_result net_receive(void *receiver, int count, void **data, size_t *bytes,
+                                        int *tags, void **regions, void **profiles, void **request)
+{
+    (void)tags;
+    (void)regions;
+    (void)profiles;
+    if (count != 1)
+        return gantry_nccl_result(
+            gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a receive takes one buffer, not %d", count));
+    return gantry_nccl_result(gantry_nccl_channel_post(receiver, data[0], bytes[0],
+                                                       (struct gantry_nccl_message **)request));
+}
+
+/* Only GPU memory needs one. */
+static gantry_plugin_result net_flush(void *receiver, int count, void **data, int *bytes,
+                                      void **regions, void **request)
+{
+    (void)receiver;
+    (void)count;
+    (void)data;
+    (void)bytes;
+    (void)regions;
+    *request = NULL;
+    return GANTRY_PLUGIN_SUCCESS;
+}
+
+static gantry_plugin_result net_test(void *request, int *done, int *bytes)
+{
+    bool finished;
+    size_t size;
+    gantry_status status = gantry_nccl_message_test(request, &finished, &size);
+
+    *done = finished;
+    if (finished && bytes)
+        *bytes = (int)size;
+    return gantry_nccl_result(status);
+}
+
+GANTRY_PLUGIN_EXPORT const gantry_plugin_net_v11 ncclNetPlugin_v11 = {
+    .name = GANTRY_PLUGIN_NAME,
+    .init = init,
+    .devices = gantry_nccl_devices,
+    .get_properties = gantry_nccl_net_properties_v11,
+    .listen = net_listen,
+    .connect = net_connect,
+    .accept = net_accept,
+    .register_memory = register_memory,
+    .deregister = deregister,
+    .send = net_send,
+    .receive = net_receive,
+    .flush = net_flush,
+    .test = net_test,
+    .close_sender = close_channel,
+    .close_receiver = close_channel,
+    .close_listener = close_opening,
+    .finalize = finalize,
+};

@@ -1,0 +1,218 @@
+#include "nccl_plugin/region.h"
+
+#include "base/settings.h"
+#include "nccl_plugin/host.h"
+
+#include <stdlib.h>
+
+struct gantry_nccl_region {
+    struct gantry_nccl_region *next;
+    gantry_window *window;
+    uint64_t number; /* which of the group's registrations made it, from 1 */
+    uint64_t references;
+    void *base;
+    size_t bytes;
+    int type;
+    uint64_t flags;
+};
+
+/* Before a registration, each rank votes with the number of the region that it already has for
+ * that memory, or with one of these. */
+#define VOTE_NEW UINT64_C(0)
+#define VOTE_REFUSED UINT64_MAX
+
+static bool same_memory(const struct gantry_nccl_region *a, const struct gantry_nccl_region *b)
+{
+    return a->base == b->base && a->bytes == b->bytes && a->type == b->type && a->flags == b->flags;
+}
+
+/* Takes a reference, so that the region survives the vote. */
+static struct gantry_nccl_region *hold_duplicate(struct gantry_nccl_group *group,
+                                                 const struct gantry_nccl_region *wanted)
+{
+    /* Only its descriptor tells one unmapped dma-buf from another. */
+    if (!wanted->base && wanted->bytes)
+        return NULL;
+    pthread_mutex_lock(&group->lock);
+    struct gantry_nccl_region *region = group->regions;
+
+    while (region && !same_memory(region, wanted))
+        region = region->next;
+    if (region)
+        region->references++;
+    pthread_mutex_unlock(&group->lock);
+    return region;
+}
+
+static gantry_status release(struct gantry_nccl_group *group, gantry_window *window)
+{
+    struct gantry_nccl_region **link = &group->regions;
+
+    pthread_mutex_lock(&group->lock);
+    while (*link && (*link)->window != window)
+        link = &(*link)->next;
+    struct gantry_nccl_region *region = *link;
+    bool unused = region && --region->references == 0;
+
+    if (unused)
+        *link = region->next;
+    pthread_mutex_unlock(&group->lock);
+    if (!region)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "%p is not registered with this group",
+                           (void *)window);
+    if (unused) {
+        gantry_window_close(window);
+        free(region);
+    }
+    return GANTRY_OK;
+}
+
+/* Collective. Fails if another rank has refused. */
+static gantry_status hold_vote(gantry_team *team, uint64_t mine, bool *unanimous)
+{
+    uint32_t ranks = gantry_team_size(team);
+    uint64_t timeout_ms;
+
+    GANTRY_CHECK(gantry_setting_number(GANTRY_SETTING_TIMEOUT_MS, &timeout_ms));
+    uint64_t *votes = calloc(ranks, sizeof(*votes));
+
+    if (!votes)
+        return gantry_fail_memory("a registration");
+    gantry_status status = gantry_team_allgather(team, &mine, sizeof(mine),
+                                                 gantry_deadline_after_ms(timeout_ms), votes);
+
+    *unanimous = true;
+    for (uint32_t rank = 0; rank < ranks && status == GANTRY_OK; rank++) {
+        if (votes[rank] == mine)
+            continue;
+        *unanimous = false;
+        if (votes[rank] == VOTE_REFUSED)
+            status = gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                                 "rank %u could not register its part of the memory", rank);
+    }
+    free(votes);
+    return status;
+}
+
+/* Takes part in the vote all the same, so that the others fail too instead of waiting. */
+static gantry_plugin_result refuse(struct gantry_nccl_group *group, gantry_status why)
+{
+    gantry_plugin_result result = gantry_nccl_result(why);
+    bool unanimous;
+
+    (void)hold_vote(group->team, VOTE_REFUSED, &unanimous);
+    return result;
+}
+
+static gantry_status add_region(struct gantry_nccl_group *group, struct gantry_nccl_region *region,
+                                gantry_window_opts opts)
+{
+    opts.size = sizeof(opts);
+    /* RCCL calls HIP memory "CUDA", and older NCCLs say it of host segments too. */
+    opts.memory =
+        region->type == GANTRY_PLUGIN_MEMORY_HOST ? GANTRY_MEMORY_HOST : GANTRY_MEMORY_AUTO;
+    if (region->flags & GANTRY_PLUGIN_REGION_NEVER_RESET)
+        opts.flags |= GANTRY_WINDOW_NEVER_RESET;
+    GANTRY_CHECK(
+        gantry_window_register(group->team, region->base, region->bytes, &opts, &region->window));
+
+    pthread_mutex_lock(&group->lock);
+    region->number = ++group->registrations;
+    region->references = 1;
+    region->next = group->regions;
+    group->regions = region;
+    pthread_mutex_unlock(&group->lock);
+    return GANTRY_OK;
+}
+
+static gantry_plugin_result register_region(struct gantry_nccl_group *group, void *base,
+                                            size_t bytes, int type, uint64_t flags,
+                                            gantry_window_opts opts, void **out)
+{
+    if (type != GANTRY_PLUGIN_MEMORY_HOST && type != GANTRY_PLUGIN_MEMORY_CUDA)
+        return refuse(group, gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                                         "memory type %d is neither host (1) nor GPU (2)", type));
+    struct gantry_nccl_region *fresh = malloc(sizeof(*fresh));
+
+    if (!fresh)
+        return refuse(group, gantry_fail_memory("a registration"));
+    *fresh =
+        (struct gantry_nccl_region){ .base = base, .bytes = bytes, .type = type, .flags = flags };
+
+    struct gantry_nccl_region *old = hold_duplicate(group, fresh);
+    bool unanimous = false;
+    gantry_status status = hold_vote(group->team, old ? old->number : VOTE_NEW, &unanimous);
+
+    if (status == GANTRY_OK && old && unanimous) {
+        free(fresh);
+        *out = old->window;
+        return GANTRY_PLUGIN_SUCCESS;
+    }
+    if (status == GANTRY_OK)
+        status = add_region(group, fresh, opts);
+    gantry_plugin_result result = gantry_nccl_result(status);
+
+    if (status == GANTRY_OK)
+        *out = fresh->window;
+    else
+        free(fresh);
+    if (old)
+        (void)release(group, old->window);
+    return result;
+}
+
+gantry_plugin_result gantry_nccl_register(void *group, void *base, size_t bytes, int type,
+                                          uint64_t flags, void **region)
+{
+    return register_region(group, base, bytes, type, flags, (gantry_window_opts){ 0 }, region);
+}
+
+gantry_plugin_result gantry_nccl_register_dmabuf(void *group, void *base, size_t bytes, int type,
+                                                 uint64_t offset, int fd, uint64_t flags,
+                                                 void **region)
+{
+    gantry_window_opts opts = { 0 };
+
+    /* Callers that have no descriptor pass -1, which NCCL's own plugins take for none. */
+    if (fd != -1)
+        opts = (gantry_window_opts){
+            .flags = GANTRY_WINDOW_DMABUF,
+            .dmabuf_offset = offset,
+            .dmabuf_fd = fd,
+        };
+    return register_region(group, base, bytes, type, flags, opts, region);
+}
+
+gantry_plugin_result gantry_nccl_register_with_token(void *group, void *base, size_t bytes,
+                                                     int type, uint64_t flags, void **region,
+                                                     void **token)
+{
+    return gantry_nccl_register_dmabuf_with_token(group, base, bytes, type, 0, -1, flags, region,
+                                                  token);
+}
+
+gantry_plugin_result gantry_nccl_register_dmabuf_with_token(void *group, void *base, size_t bytes,
+                                                            int type, uint64_t offset, int fd,
+                                                            uint64_t flags, void **region,
+                                                            void **token)
+{
+    gantry_plugin_result result =
+        gantry_nccl_register_dmabuf(group, base, bytes, type, offset, fd, flags, region);
+
+    if (result == GANTRY_PLUGIN_SUCCESS && token)
+        *token = *region;
+    return result;
+}
+
+gantry_plugin_result gantry_nccl_deregister(void *group, void *region)
+{
+    return region ? gantry_nccl_result(release(group, region)) : GANTRY_PLUGIN_SUCCESS;
+}
+
+void gantry_nccl_forget_regions(struct gantry_nccl_group *group)
+{
+    for (struct gantry_nccl_region *region = group->regions, *next; region; region = next) {
+        next = region->next;
+        free(region);
+    }
+}

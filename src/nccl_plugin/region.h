@@ -1,0 +1,21 @@
+/* Registration. The handle that NCCL gets is the window itself, so that data calls look nothing
+ * up. If every rank registers the same memory again, they get the same handle, counted. */
+#ifndef GANTRY_NCCL_PLUGIN_REGION_H
+#define GANTRY_NCCL_PLUGIN_REGION_H
+
+#include "nccl_plugin/group.h"
+
+gantry_plugin_register_v14_fn gantry_nccl_register;
+gantry_plugin_register_dmabuf_v14_fn gantry_nccl_register_dmabuf;
+
+/* Up to v13. The token is the handle again: NCCL passes either one to data calls. */
+gantry_plugin_register_v11_fn gantry_nccl_register_with_token;
+gantry_plugin_register_dmabuf_v11_fn gantry_nccl_register_dmabuf_with_token;
+
+/* Never touches the memory, which NCCL may have freed already. */
+gantry_plugin_deregister_fn gantry_nccl_deregister;
+
+/* For a group whose team, and so whose windows, have been closed. */
+void gantry_nccl_forget_regions(struct gantry_nccl_group *group);
+
+#endif

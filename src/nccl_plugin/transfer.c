@@ -1,0 +1,116 @@
+#include "nccl_plugin/transfer.h"
+
+#include "nccl_plugin/group.h"
+#include "nccl_plugin/host.h"
+
+_Static_assert((int)GANTRY_SIGNAL_INCREMENT == GANTRY_PLUGIN_SIGNAL_INCREMENT &&
+                   (int)GANTRY_SIGNAL_ADD == GANTRY_PLUGIN_SIGNAL_ADD,
+               "NCCL's signal ops are passed on as they are");
+
+/* Checks what the engine would take for something else: to it, a NULL window means a plain address,
+ * and a NULL output that no request is wanted. */
+static inline gantry_status prepare(const struct gantry_nccl_block *block, int context,
+                                    bool has_handles, void **request, gantry_context **out)
+{
+    if ((uint32_t)context >= block->context_count)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "there is no context %d among %u", context,
+                           block->context_count);
+    if (!has_handles)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a memory handle is NULL");
+    if (!request)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "there is no place to return the request");
+    *out = block->contexts[context];
+    return GANTRY_OK;
+}
+
+gantry_plugin_result gantry_nccl_put(void *block, int context, uint64_t source_offset, void *source,
+                                     size_t bytes, uint64_t target_offset, void *target,
+                                     uint32_t peer, uint32_t options, void **request)
+{
+    gantry_context *chosen = NULL;
+    gantry_status status = prepare(block, context, !bytes || (source && target), request, &chosen);
+
+    (void)options;
+    if (status == GANTRY_OK)
+        status = gantry_rma_put(chosen, peer, (gantry_place){ target, target_offset },
+                                (gantry_place){ source, source_offset }, bytes,
+                                (gantry_request **)request);
+    return gantry_nccl_result(status);
+}
+
+gantry_plugin_result gantry_nccl_put_signal(void *block, int context, uint64_t source_offset,
+                                            void *source, size_t bytes, uint64_t target_offset,
+                                            void *target, uint32_t peer, uint64_t signal_offset,
+                                            void *signal, uint64_t value, uint32_t op, bool strong,
+                                            uint32_t options, void **request)
+{
+    const gantry_signal update = { { signal, signal_offset }, (gantry_signal_op)op, value };
+    gantry_context *chosen = NULL;
+    gantry_status status =
+        prepare(block, context, signal && (!bytes || (source && target)), request, &chosen);
+
+    (void)strong;
+    (void)options;
+    if (status == GANTRY_OK)
+        status = gantry_rma_put_signal(chosen, peer, (gantry_place){ target, target_offset },
+                                       (gantry_place){ source, source_offset }, bytes, &update,
+                                       (gantry_request **)request);
+    return gantry_nccl_result(status);
+}
+
+gantry_plugin_result gantry_nccl_get(void *block, int context, uint64_t remote_offset, void *remote,
+                                     size_t bytes, uint64_t local_offset, void *local,
+                                     uint32_t peer, uint32_t options, void **request)
+{
+    gantry_context *chosen = NULL;
+    gantry_status status = prepare(block, context, !bytes || (remote && local), request, &chosen);
+
+    (void)options;
+    if (status == GANTRY_OK)
+        status = gantry_rma_get(chosen, peer, (gantry_place){ local, local_offset },
+                                (gantry_place){ remote, remote_offset }, bytes,
+                                (gantry_request **)request);
+    return gantry_nccl_result(status);
+}
+
+/* A finished get is visible already. Vendors' tests expect a request nonetheless, and that it
+ * covers the gets still under way. */
+gantry_plugin_result gantry_nccl_flush(void *block, int context, void *region, uint32_t peer,
+                                       void **request)
+{
+    gantry_context *chosen = NULL;
+    gantry_status status = prepare(block, context, true, request, &chosen);
+
+    (void)region;
+    if (status == GANTRY_OK && peer == GANTRY_ANY_RANK)
+        status = gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "there is no rank %u", peer);
+    if (status == GANTRY_OK)
+        status = gantry_rma_flush(chosen, peer, (gantry_request **)request);
+    return gantry_nccl_result(status);
+}
+
+gantry_plugin_result gantry_nccl_test(void *group, void *request, int *done)
+{
+    bool finished = false;
+    gantry_status status = gantry_request_test(request, &finished);
+
+    (void)group;
+    *done = finished;
+    return gantry_nccl_result(status);
+}
+
+gantry_plugin_result gantry_nccl_put_v13(void *block, int context, uint64_t source_offset,
+                                         void *source, size_t bytes, uint64_t target_offset,
+                                         void *target, uint32_t peer, void **request)
+{
+    return gantry_nccl_put(block, context, source_offset, source, bytes, target_offset, target,
+                           peer, 0, request);
+}
+
+gantry_plugin_result gantry_nccl_get_v13(void *block, int context, uint64_t remote_offset,
+                                         void *remote, size_t bytes, uint64_t local_offset,
+                                         void *local, uint32_t peer, void **request)
+{
+    return gantry_nccl_get(block, context, remote_offset, remote, bytes, local_offset, local, peer,
+                           0, request);
+}

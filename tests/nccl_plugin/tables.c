@@ -1,0 +1,267 @@
+/* What the adapters add to the engine, with two ranks as threads. */
+#include "suites.h"
+
+#include <pthread.h>
+
+#define HOST GANTRY_PLUGIN_MEMORY_HOST
+#define WORDS 8
+
+struct rank {
+    int rank;
+    const gantry_plugin_rma_v16 *rma;
+    void *instance, *listener, *group, *block;
+    uint64_t memory[2][WORDS];
+};
+
+static unsigned char handles[2][GANTRY_PLUGIN_HANDLE_BYTES];
+static pthread_barrier_t barrier;
+static gantry_plugin_logger logger;
+static void (*scenario)(struct rank *);
+
+static void meet(void)
+{
+    pthread_barrier_wait(&barrier);
+}
+
+static void *run_rank(void *self)
+{
+    scenario(self);
+    return NULL;
+}
+
+static void on_two_ranks(void (*run)(struct rank *))
+{
+    static struct rank ranks[2] = { { .rank = 0 }, { .rank = 1 } };
+    pthread_t other;
+
+    logger = host_of_version(23203);
+    scenario = run;
+    ranks[0].rma = ranks[1].rma = plugin_table("ncclRmaPlugin_v16");
+    pthread_barrier_init(&barrier, NULL, 2);
+    assert_int_equal(pthread_create(&other, NULL, run_rank, &ranks[1]), 0);
+    run(&ranks[0]);
+    pthread_join(other, NULL);
+}
+
+/* Every table's instances and listeners are the same. */
+static void start_listening(struct rank *self)
+{
+    assert_success(self->rma->init(&self->instance, 1, logger));
+    assert_success(self->rma->listen(self->instance, 0, handles[self->rank], &self->listener));
+    meet();
+}
+
+static void join(struct rank *self)
+{
+    start_listening(self);
+    /* Host RMA passes another plugin's instance. */
+    assert_success(self->rma->connect(&barrier, (void *[]){ handles[0], handles[1] }, 2, self->rank,
+                                      self->listener, &self->group));
+    assert_success(self->rma->close_listener(self->listener));
+    assert_success(self->rma->create_context(
+        self->group, &(gantry_plugin_config_v14){ .contexts = 2 }, &self->block));
+}
+
+/* Leaves blocks and regions to the group, as NCCL sometimes does. */
+static void leave(struct rank *self)
+{
+    meet();
+    assert_success(self->rma->close_group(self->group));
+    assert_success(self->rma->finalize(self->instance));
+}
+
+static void *share(struct rank *self, uint64_t *memory)
+{
+    void *region = NULL;
+
+    assert_success(
+        self->rma->register_memory(self->group, memory, WORDS * sizeof(*memory), HOST, 0, &region));
+    assert_non_null(region);
+    return region;
+}
+
+static gantry_plugin_result outcome(struct rank *self, void *request)
+{
+    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
+
+    for (int done = 0;; keep_waiting(deadline)) {
+        gantry_plugin_result result = self->rma->test(self->group, request, &done);
+
+        if (done)
+            return result;
+        assert_success(result);
+    }
+}
+
+/* Puts word 0 of the peer's `memory` from word 1 of ours, and checks what the peer put. */
+static void expect_swap(struct rank *self, void *region, uint64_t *memory, uint64_t value)
+{
+    void *request;
+
+    memory[1] = value + self->rank;
+    meet();
+    assert_success(
+        self->rma->put(self->block, 1, 8, region, 8, 0, region, !self->rank, 0, &request));
+    assert_success(outcome(self, request));
+    meet();
+    assert_int_equal(memory[0], value + !self->rank);
+}
+
+static void register_twice(struct rank *self)
+{
+    join(self);
+    void *region = share(self, self->memory[0]);
+
+    assert_ptr_equal(share(self, self->memory[0]), region);
+    assert_success(self->rma->deregister(self->group, region));
+    expect_swap(self, region, self->memory[0], 100);
+    assert_success(self->rma->deregister(self->group, region));
+    assert_int_equal(self->rma->deregister(self->group, region), GANTRY_PLUGIN_INVALID_ARGUMENT);
+    leave(self);
+}
+
+static void a_duplicate_registration_is_counted(void)
+{
+    on_two_ranks(register_twice);
+}
+
+static void register_unevenly(struct rank *self)
+{
+    join(self);
+    void *first = share(self, self->memory[0]);
+
+    /* A duplicate on rank 0 alone. */
+    void *second = share(self, self->memory[self->rank]);
+
+    assert_ptr_not_equal(first, second);
+    expect_swap(self, second, self->memory[self->rank], 100);
+
+    /* A duplicate on both, but of different regions. */
+    void *third = share(self, self->memory[0]);
+
+    assert_ptr_not_equal(third, second);
+    assert_success(self->rma->deregister(self->group, first));
+    assert_success(self->rma->deregister(self->group, second));
+    expect_swap(self, third, self->memory[0], 200);
+
+    /* Deregistration is not collective, so one rank may still have what the other has dropped. */
+    if (self->rank == 0)
+        assert_success(self->rma->deregister(self->group, third));
+    expect_swap(self, share(self, self->memory[0]), self->memory[0], 300);
+    leave(self);
+}
+
+static void ranks_may_differ_in_what_is_a_duplicate(void)
+{
+    on_two_ranks(register_unevenly);
+}
+
+static void register_badly(struct rank *self)
+{
+    void *region = NULL;
+
+    join(self);
+    assert_int_equal(self->rma->register_memory(self->group, self->memory, 8,
+                                                self->rank ? 64 : HOST, 0, &region),
+                     GANTRY_PLUGIN_INVALID_ARGUMENT);
+    assert_null(region);
+    expect_swap(self, share(self, self->memory[0]), self->memory[0], 100);
+    leave(self);
+}
+
+static void a_registration_that_one_rank_refuses_fails_on_all(void)
+{
+    on_two_ranks(register_badly);
+    const char *warnings = take_warnings();
+
+    assert_contains(warnings, "memory type 64");
+    assert_contains(warnings, "rank 1 could not register");
+}
+
+static void post_badly(struct rank *self)
+{
+    const gantry_plugin_rma_v16 *rma = self->rma;
+    const uint64_t address = (uintptr_t)self->memory[1];
+    void *request = NULL;
+
+    join(self);
+    void *region = share(self, self->memory[0]), *block = self->block;
+    const gantry_plugin_result results[] = {
+        /* To the engine, an offset in no window is an address. */
+        rma->put(block, 0, address, NULL, 8, 0, region, 0, 0, &request),
+        rma->get(block, 0, 0, region, 8, address, NULL, 0, 0, &request),
+        rma->put_signal(block, 0, 0, NULL, 0, 0, NULL, 0, address, NULL, 1, 1, true, 0, &request),
+        rma->put(block, 2, 0, region, 8, 0, region, 0, 0, &request),
+        rma->put(block, -1, 0, region, 8, 0, region, 0, 0, &request),
+        rma->put(block, 0, 0, region, 8, 0, region, 0, 0, NULL),
+        rma->flush(block, 0, NULL, UINT32_MAX, &request),
+        rma->create_context(self->group, &(gantry_plugin_config_v14){ .contexts = -1 }, &request),
+    };
+
+    for (size_t i = 0; i < GANTRY_LENGTH(results); i++)
+        assert_int_equal(results[i], GANTRY_PLUGIN_INVALID_ARGUMENT);
+    assert_null(request);
+    expect_swap(self, region, self->memory[0], 100);
+    leave(self);
+}
+
+static void bad_posts_are_refused_and_the_group_goes_on(void)
+{
+    on_two_ranks(post_badly);
+    assert_contains(take_warnings(), "there is no context 2 among 2");
+}
+
+/* As 2.28.9 and 2.29.7 do: data calls on the group, with tokens for handles, and no block. */
+static void signal_through_old_tables(struct rank *self)
+{
+    const gantry_plugin_gin_v11 *v11 = plugin_table("ncclGinPlugin_v11");
+    const gantry_plugin_gin_v12 *v12 = plugin_table("ncclGinPlugin_v12");
+    void *both[] = { handles[0], handles[1] };
+    const uint32_t peer = !self->rank;
+    void *region, *token, *request;
+
+    for (int version = 11; version <= 12; version++) {
+        uint64_t *memory = self->memory[version - 11];
+
+        start_listening(self);
+        assert_success(
+            version == 11
+                ? v11->connect(NULL, both, 2, self->rank, self->listener, &self->group)
+                : v12->connect(NULL, both, 2, self->rank, 3, 0, self->listener, &self->group));
+        assert_success(v11->close_listener(self->listener));
+        memory[1] = 100 + self->rank;
+        assert_success(v11->register_memory(self->group, memory, 64, HOST, 0, &region, &token));
+        assert_int_equal((uintptr_t)token >> 63, 0);
+        assert_success(version == 11 ? v11->put_signal(self->group, 8, region, 8, 0, token, peer,
+                                                       16, token, 7, 2, &request)
+                                     : v12->put_signal(self->group, 8, region, 8, 0, token, peer,
+                                                       16, token, 7, 2, 2, &request));
+        assert_success(v11->progress(self->group));
+        assert_success(outcome(self, request));
+        meet();
+        assert_int_equal(memory[0], 100 + peer);
+        assert_int_equal(memory[2], 7);
+        assert_int_equal(v12->put(self->group, 8, token, 8, 0, token, peer, 3, &request),
+                         GANTRY_PLUGIN_INVALID_ARGUMENT);
+        leave(self);
+    }
+}
+
+static void old_tables_need_no_block(void)
+{
+    on_two_ranks(signal_through_old_tables);
+    assert_contains(take_notes(), "Gantry: connected as rank 1 of 2");
+}
+
+int test_tables(void)
+{
+    const struct CMUnitTest tests[] = {
+        isolated_test(a_duplicate_registration_is_counted),
+        isolated_test(ranks_may_differ_in_what_is_a_duplicate),
+        isolated_test(a_registration_that_one_rank_refuses_fails_on_all),
+        isolated_test(bad_posts_are_refused_and_the_group_goes_on),
+        isolated_test(old_tables_need_no_block),
+    };
+
+    return cmocka_run_group_tests_name("tables", tests, NULL, NULL);
+}
