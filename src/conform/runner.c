@@ -15,11 +15,11 @@
 
 /* A quick run on host memory has to end soon even if every case hangs. So it has shorter deadlines,
  * and once one has passed, the later ones of its kind share what is left of a budget. */
-#define QUICK_REQUEST_MS 2000
-#define QUICK_SETUP_MS 3000
-#define QUICK_BUDGET_MS 3600
-#define QUICK_SHARES 6
-#define QUICK_LEAST_MS 20
+#define QUICK_REQUEST_MS 1500
+#define QUICK_SETUP_MS 2000
+#define QUICK_BUDGET_MS 2800
+#define QUICK_SHARES 5
+#define QUICK_LEAST_MS 12
 
 struct conform_runner {
     struct conform_crew *crew;

@@ -4,7 +4,8 @@ gantry_add_area(rma SOURCES
     link_shm.c
     gpu.c gpu_bulk.c gpu_helper.c gpu_queue.c gpu_stream.c
     memory.c memory_host.c
-    memory_cuda.c cuda_gpu.c cuda_helper.c cuda_kernels.c)
+    memory_cuda.c cuda_gpu.c cuda_helper.c cuda_kernels.c
+    memory_hip.c)
 
 # kernels.ptx, as a C string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels.ptx)

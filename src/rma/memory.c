@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const struct gantry_memory_ops *const kinds[] = { &gantry_memory_host, &gantry_memory_cuda };
+static const struct gantry_memory_ops *const kinds[] = { &gantry_memory_host, &gantry_memory_cuda,
+                                                         &gantry_memory_hip };
 
 gantry_status gantry_memory_of_kind(gantry_memory_kind kind, const struct gantry_memory_ops **out)
 {

@@ -44,7 +44,7 @@ struct gantry_memory_ops {
     void (*release)(struct gantry_region *region);
 };
 
-extern const struct gantry_memory_ops gantry_memory_host, gantry_memory_cuda;
+extern const struct gantry_memory_ops gantry_memory_host, gantry_memory_cuda, gantry_memory_hip;
 
 /* Fails for AUTO, and for a number that is no kind. */
 gantry_status gantry_memory_of_kind(gantry_memory_kind kind, const struct gantry_memory_ops **out);

@@ -17,9 +17,8 @@
 GANTRY_HIP_SYMBOLS(FAKE_HIP_AS_PROTOTYPE)
 GANTRY_HSA_SYMBOLS(FAKE_HIP_AS_PROTOTYPE)
 
-/* These play a kernel: they act at once on device memory, whatever the streams hold. */
+/* Plays a kernel: it acts at once on device memory, whatever the streams hold. */
 void fake_hip_read(void *to, const void *address, size_t bytes);
-void fake_hip_write(void *address, const void *from, size_t bytes);
 
 /* The `nth` call of `function` from now (0 means every one) gives `code`. Code 0 disarms it. */
 void fake_hip_fail(const char *function, unsigned nth, int code);

@@ -1,6 +1,7 @@
 #include "fakes/cuda/model/model.h"
 #include "fakes/hip/fake_hip.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define DEFAULT_VERSION 60300000
@@ -96,6 +97,18 @@ int hipSetDevice(int device)
     ANSWER(gpu_device(device) ? give(&current_device, device) : GPU_INVALID_DEVICE);
 }
 
+static int name_bus(char *out, int size, const struct gpu_device *device)
+{
+    if (!device)
+        return GPU_INVALID_DEVICE;
+    return snprintf(out, (size_t)size, "%s", device->pci_bus_id) < size ? 0 : GPU_INVALID_VALUE;
+}
+
+int hipDeviceGetPCIBusId(char *out, int size, int device)
+{
+    ANSWER(name_bus(out, size, gpu_device(device)));
+}
+
 static size_t whole_pages(size_t bytes)
 {
     return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
@@ -143,6 +156,12 @@ int hipHostRegister(void *host, size_t bytes, unsigned flags)
 int hipHostUnregister(void *host)
 {
     ANSWER(gpu_unpin(host));
+}
+
+int hipHostGetDevicePointer(void **out, void *host, unsigned flags)
+{
+    *out = host;
+    ANSWER(!flags && gpu_describe((uintptr_t)host).kind == GPU_PINNED ? 0 : GPU_INVALID_VALUE);
 }
 
 static int describe(struct gantry_hip_pointer_attributes *out, const void *address)
@@ -195,6 +214,12 @@ int hipStreamSynchronize(gantry_hip_stream stream)
     ANSWER(gpu_stream_wait(real_stream(stream)));
 }
 
+int hipStreamWriteValue64(gantry_hip_stream stream, void *word, uint64_t value, unsigned flags)
+{
+    ANSWER(flags ? GPU_INVALID_VALUE
+                 : gpu_stream_write64(real_stream(stream), (uintptr_t)word, value));
+}
+
 int hipThreadExchangeStreamCaptureMode(int *mode)
 {
     ANSWER(mode ? give(mode, gpu_capture_exchange_mode(*mode)) : GPU_INVALID_VALUE);
@@ -215,11 +240,6 @@ int hipMemsetAsync(void *to, int value, size_t bytes, gantry_hip_stream stream)
 void fake_hip_read(void *to, const void *address, size_t bytes)
 {
     gpu_kernel_read(to, (uintptr_t)address, bytes);
-}
-
-void fake_hip_write(void *address, const void *from, size_t bytes)
-{
-    gpu_kernel_write((uintptr_t)address, from, bytes);
 }
 
 void fake_hip_fail(const char *function, unsigned nth, int code)

@@ -1,0 +1,15 @@
+foreach(name command faults launchers)
+    gantry_register_test(conform_${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh)
+endforeach()
+set_tests_properties(conform_faults PROPERTIES LABELS slow)
+
+set(ours bash ${CMAKE_CURRENT_SOURCE_DIR}/ours.sh)
+gantry_register_test(conform_quick COMMAND ${ours} host --quick --abi rma-v16 LABELS threaded)
+gantry_register_test(conform_tables COMMAND ${ours} host --quick --filter life,self,data/odd-gets)
+foreach(abi gin-v11 gin-v12 gin-v13 rma-v13 rma-v14 rma-v15 rma-v16)
+    gantry_register_test(conform_${abi} COMMAND ${ours} host --abi ${abi} LABELS slow TIMEOUT 900)
+endforeach()
+foreach(memory cuda hip)
+    gantry_register_test(conform_stand_in_${memory} COMMAND ${ours} ${memory} --quick --abi rma-v16
+                         LABELS slow TIMEOUT 900)
+endforeach()

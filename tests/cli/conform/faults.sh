@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Each faulty plugin is caught by its case, for the right reason, and no rule lacks one.
+# shellcheck source=tests/support/harness.sh
+source "$GANTRY_TEST_SOURCE/tests/support/harness.sh"
+
+# Most of the time goes into waiting for a deadline, so several run at once.
+at_once=8
+
+rows() { sed -e '/^#/d' -e 's/ *| */|/g' "$GANTRY_TEST_SOURCE/tests/cli/conform/faults.txt"; }
+
+is_caught() {
+    local fault=$1 case=$2 words=$3
+    shift 3
+    if [[ $* == *cuda* ]]; then
+        export GANTRY_TEST_BASE_PLUGIN=$build/lib/libnccl-gin-gantry.so
+        GANTRY_CUDA_LIBRARY=$(fake fake_cuda)
+        export GANTRY_CUDA_LIBRARY
+    fi
+    GANTRY_TEST_FAULT=$fault gantry conform "$(fake faulty_plugin)" --abi rma-v15 --quick --strict \
+        --timeout 1s --json --filter "$case" "$@" >out 2>err
+    (($? == 1)) && jq -e --arg case "$case" --arg words "$words" '.results | length == 1 and
+        (.[0] | .case == $case and .status == "fail" and (.detail | contains($words)))' out >/dev/null
+}
+
+# On a loaded machine a short deadline may pass for another reason, so a miss is tried again alone.
+check_rows() {
+    local fault case words options
+    while IFS='|' read -r fault case words options; do
+        local folder=${fault}_${case//\//_}
+        mkdir -p "$folder"
+        # shellcheck disable=SC2086 # the options are several words
+        (cd "$folder" && is_caught "$fault" "$case" "$words" $options ||
+            echo "$fault|$case|$words|$options") &
+        while (($(jobs -r | wc -l) >= $1)); do wait -n; done
+    done
+    wait
+}
+
+test_every_fault_is_caught_by_its_case() {
+    rows | check_rows "$at_once" >missed
+    check_rows 1 <missed >missed_again
+    while IFS='|' read -r fault case _; do
+        cat "${fault}_${case//\//_}"/{out,err} >&2
+    done <missed_again
+    [[ ! -s missed_again ]] || fail "not caught:"$'\n'"$(cat missed_again)"
+}
+
+test_every_rule_has_a_fault() {
+    gantry conform --list | cut -d' ' -f1 | cut -d/ -f1,2 | sort -u >rules
+    rows | cut -d'|' -f2 | cut -d/ -f1,2 | sort -u | diff rules -
+}
+
+test_every_fault_is_tried() {
+    local sources=$GANTRY_TEST_SOURCE/tests fault
+    for fault in $(sed -n 's/^    { "\([a-z0-9-]*\)",.*/\1/p' "$sources"/fakes/plugins/faulty_*.c); do
+        grep -qw -- "$fault" "$sources"/cli/conform/* || fail "no test uses $fault"
+    done
+}
+
+run_tests "$@"
