@@ -34,7 +34,8 @@ static gantry_status answer(struct member *member, const struct gantry_note *not
     bool is_invitation = notice->leader_nonce != reply->leader_nonce;
     bool is_new = is_invitation || notice->beat != reply->beat;
 
-    if (notice->member_nonce == meeting->nonce && notice->beat != member->news.beat) {
+    if (notice->member_nonce == meeting->nonce &&
+        (notice->beat != member->news.beat || notice->leader_nonce != member->news.leader_nonce)) {
         member->news = *notice;
         member->news_ns = gantry_now_ns();
     }

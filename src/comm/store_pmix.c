@@ -8,6 +8,7 @@
  * second time can read nothing that was put; and a get waits for a peer that may never come. */
 #include "comm/store.h"
 
+#include "util/text.h"
 #include "vendor/pmix.h"
 
 #include <pthread.h>
@@ -103,33 +104,47 @@ gantry_status gantry_store_open_pmix(struct gantry_job_store *out)
     return GANTRY_OK;
 }
 
-static uint32_t ask_number(uint32_t rank, const char *key)
+/* Only facts about the whole job are sure to be there on every connection. */
+static struct gantry_pmix_value *ask_about_job(const char *key)
 {
-    struct gantry_pmix_proc subject = self;
+    struct gantry_pmix_proc job = self;
     struct gantry_pmix_value *value;
-    uint32_t number = GANTRY_RANK_UNKNOWN;
 
-    subject.rank = rank;
-    if (pmix->PMIx_Get(&subject, key, NULL, 0, &value) != GANTRY_PMIX_SUCCESS)
-        return number;
-    if (value->type == GANTRY_PMIX_UINT32)
-        number = value->data.uint32;
-    if (value->type == GANTRY_PMIX_UINT16)
-        number = value->data.uint16;
-    free(value);
-    return number;
+    job.rank = GANTRY_PMIX_RANK_WILDCARD;
+    return pmix->PMIx_Get(&job, key, NULL, 0, &value) == GANTRY_PMIX_SUCCESS ? value : NULL;
+}
+
+/* `peers` lists this host's ranks, with commas between. */
+static void count_local_peers(char *peers, struct gantry_identity *out)
+{
+    uint32_t before = 0, count = 0;
+    uint64_t rank;
+
+    for (const char *entry; (entry = strsep(&peers, ",")); count++) {
+        if (!gantry_text_to_uint(entry, &rank))
+            return;
+        before += rank < out->rank;
+    }
+    out->local_rank = before;
+    out->local_size = count;
 }
 
 gantry_status gantry_pmix_identify(struct gantry_identity *out)
 {
     GANTRY_CHECK(pmix_enter(NULL));
-    *out = (struct gantry_identity){
-        .launcher = GANTRY_LAUNCHER_PMIX,
-        .rank = self.rank,
-        .world_size = ask_number(GANTRY_PMIX_RANK_WILDCARD, GANTRY_PMIX_JOB_SIZE),
-        .local_rank = ask_number(self.rank, GANTRY_PMIX_LOCAL_RANK),
-        .local_size = ask_number(GANTRY_PMIX_RANK_WILDCARD, GANTRY_PMIX_LOCAL_SIZE),
-    };
+    struct gantry_pmix_value *size = ask_about_job(GANTRY_PMIX_JOB_SIZE);
+    struct gantry_pmix_value *peers = ask_about_job(GANTRY_PMIX_LOCAL_PEERS);
+
+    *out = (struct gantry_identity){ GANTRY_LAUNCHER_PMIX, self.rank, GANTRY_RANK_UNKNOWN,
+                                     GANTRY_RANK_UNKNOWN, GANTRY_RANK_UNKNOWN };
+    if (size && size->type == GANTRY_PMIX_UINT32)
+        out->world_size = size->data.uint32;
+    if (peers && peers->type == GANTRY_PMIX_STRING && peers->data.string) {
+        count_local_peers(peers->data.string, out);
+        free(peers->data.string);
+    }
+    free(size);
+    free(peers);
     snprintf(out->id, sizeof(out->id), "%s", self.nspace);
     pmix_leave(NULL);
     if (out->world_size == GANTRY_RANK_UNKNOWN)

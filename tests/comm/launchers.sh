@@ -5,6 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../support/harness.sh"
 
 peer=$build/tests/comm_peer
 
+export GANTRY_IFNAME=lo
 # PMIx and Open MPI keep memory to the end.
 export ASAN_OPTIONS=detect_leaks=0
 
@@ -39,7 +40,7 @@ use_fakes() {
 expect_four_done() { (($(grep -c 'is done' out) == 4)) || fail "$(cat out err)"; }
 
 test_gantry_run() {
-    expect_exit 0 gantry run --no-plugin -n 3 -- "$peer" print gather retry
+    expect_exit 0 gantry run --no-plugin -n 3 -- "$peer" print gather retry team
     expect_text out "gantry run: rank 2 of 3, local 2 of 3, store directory"
 }
 
@@ -60,7 +61,7 @@ test_communicators_under_mpirun_across_hosts() {
 }
 
 test_mpirun_across_hosts() {
-    open_mpi_on_two_hosts "$peer" print gather retry
+    open_mpi_on_two_hosts "$peer" print gather retry team
     expect_text out "Open MPI: rank 3 of 4, local 1 of 2, store pmix"
 }
 
@@ -82,7 +83,7 @@ test_pmix_is_shared_with_mpi() {
 
 test_an_mpi_communicator() {
     [[ -x ${peer}_mpi ]] || skip "no MPI headers"
-    open_mpi -n 3 "${peer}_mpi" start-mpi use-mpi print gather retry end-mpi
+    open_mpi -n 3 "${peer}_mpi" start-mpi use-mpi print gather retry team end-mpi
     expect_text out "the caller: rank 1 of 3, local 1 of 3, store callbacks"
 }
 

@@ -72,7 +72,6 @@ static void retry(void)
     assert_ok(gantry_job_allgather(job, EVERYONE, "late", NULL, 0, PATIENTLY, NULL));
 }
 
-#ifdef WITH_TEAM
 static void connect_team(void)
 {
     gantry_job_info info = describe();
@@ -86,7 +85,6 @@ static void connect_team(void)
         assert_int_equal(all[rank], rank);
     gantry_team_close(team);
 }
-#endif
 
 #ifdef WITH_MPI
 static void start_mpi(void)
@@ -121,10 +119,7 @@ static const struct step {
     void (*run)(void);
 } steps[] = {
     { "print", print },         { "gather", gather },
-    { "retry", retry },
-#ifdef WITH_TEAM
-    { "team", connect_team },
-#endif
+    { "retry", retry },         { "team", connect_team },
 #ifdef WITH_MPI
     { "start-mpi", start_mpi }, { "use-mpi", use_mpi_in_reverse },
     { "end-mpi", end_mpi },

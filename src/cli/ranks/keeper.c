@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #define DEFAULT_GRACE_MS 5000
+#define LINGER_MS 3000
 /* A process that is stuck in a driver outlasts SIGKILL. */
 #define DYING_MS 10000
 #define NEVER UINT64_MAX
@@ -46,10 +47,13 @@ static void signal_ranks(const struct keeper *keeper, int number)
     }
 }
 
+static uint64_t grace_ms(const struct keeper *keeper)
+{
+    return keeper->plan->grace_ms ? keeper->plan->grace_ms : DEFAULT_GRACE_MS;
+}
+
 static void end_ranks(struct keeper *keeper)
 {
-    uint64_t grace_ms = keeper->plan->grace_ms;
-
     if (keeper->phase != WATCHING)
         return;
     for (uint32_t i = 0; i < keeper->plan->count; i++)
@@ -57,7 +61,7 @@ static void end_ranks(struct keeper *keeper)
     signal_ranks(keeper, SIGTERM);
     signal_ranks(keeper, SIGCONT);
     keeper->phase = ASKED_TO_END;
-    keeper->next_phase = gantry_deadline_after_ms(grace_ms ? grace_ms : DEFAULT_GRACE_MS);
+    keeper->next_phase = gantry_deadline_after_ms(grace_ms(keeper));
 }
 
 static void record_end(struct keeper *keeper, uint32_t rank, int wait_status)
@@ -191,14 +195,18 @@ static void kill_children(void)
     closedir(processes);
 }
 
-/* What the ranks left running has become ours, and each kill hands us the next generation. */
+/* What the ranks left running has become ours. A tee or a clean-up helper gets a moment to finish;
+ * then each kill hands us the next generation. */
 static void sweep(struct keeper *keeper)
 {
-    gantry_deadline deadline = gantry_deadline_after_ms(keeper->phase == GIVEN_UP ? 100 : DYING_MS);
+    uint64_t linger_ms = GANTRY_MIN(grace_ms(keeper), LINGER_MS);
+    gantry_deadline kill_from = gantry_deadline_after_ms(keeper->phase >= KILLED ? 0 : linger_ms);
+    gantry_deadline end = gantry_deadline_after_ms(keeper->phase == GIVEN_UP ? 100 : DYING_MS);
 
-    while (reap(keeper) && gantry_deadline_left_ms(deadline) > 0) {
-        kill_children();
-        gantry_sleep_ns(2 * GANTRY_NS_PER_MS);
+    while (reap(keeper) && gantry_deadline_left_ms(end) > 0) {
+        if (gantry_deadline_left_ms(kill_from) == 0)
+            kill_children();
+        gantry_sleep_ns(5 * GANTRY_NS_PER_MS);
     }
 }
 

@@ -140,6 +140,13 @@ test_one_failure_ends_them_all() {
     all_gone
 }
 
+test_what_a_rank_leaves_behind_may_finish_but_not_stay() {
+    expect_ranks 0 -n 1 sh -c '(while [ -e /proc/$$ ]; do sleep 0.02; done; echo late) &'
+    expect_lines late
+    expect_ranks 0 -n 1 --grace 50ms sh -c 'setsid sleep 600 & echo $! >child.pid'
+    all_gone
+}
+
 test_the_others_may_go_on() {
     expect_ranks 4 -n 3 --keep-going sh -c '
         if [ $GANTRY_RANK = 1 ]; then echo $$ >rank.pid; exit 4; fi
