@@ -27,6 +27,7 @@ template <class Ours, class Theirs> constexpr bool alike()
     else if constexpr (is_whole<A> && is_whole<B>)
         return sizeof(A) == sizeof(B);
     else if constexpr (std::is_class_v<A> && (std::is_class_v<B> || std::is_union_v<B>))
+        // NOLINTNEXTLINE(misc-redundant-expression): the two types differ
         return sizeof(A) == sizeof(B) && alignof(A) == alignof(B);
     else
         return false;

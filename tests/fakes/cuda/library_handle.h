@@ -26,7 +26,7 @@ struct library_handle *library_handle_create(void);
 void library_handle_destroy(void *handle);
 
 /* Aborts unless the handle is alive, this copy's, and the current context's. */
-struct library_handle *library_handle_use(void *handle);
+struct library_handle *library_handle_use(void *pointer);
 
 /* Aborts if the stream is dead. */
 void library_handle_set_stream(void *handle, gantry_cu_stream stream);

@@ -51,9 +51,9 @@ enum {
 };
 
 /* Names the entry point for messages, counts the call, and gives the code injected for it. */
-int gpu_call(const char *function);
-size_t gpu_calls(const char *function);
-void gpu_fail(const char *function, unsigned nth, int code);
+int gpu_call(const char *name);
+size_t gpu_calls(const char *name);
+void gpu_fail(const char *name, unsigned nth, int code);
 void gpu_forbid(unsigned flags);
 bool gpu_is_forbidden(unsigned flag);
 _Noreturn void gpu_violation(const char *format, ...) GANTRY_PRINTF(1, 2);
@@ -171,7 +171,7 @@ struct gpu_counts {
 
 int gpu_wait_owner(const void *owner); /* NULL waits for every stream */
 void gpu_destroy_owner(const void *owner);
-void gpu_hold(bool held);
+void gpu_hold(bool hold);
 void gpu_set_sticky_error(int code);
 int gpu_sticky_error(void);
 struct gpu_counts gpu_live(void);

@@ -1,0 +1,106 @@
+#include "rma/ranks.h"
+
+#include "util/clock.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct seat {
+    const struct run *run;
+    struct rank me;
+    pthread_t thread;
+    pid_t pid;
+};
+
+static void await_count(atomic_uint *count, unsigned at_least)
+{
+    for (gantry_deadline deadline = SOON; atomic_load(count) < at_least;) {
+        assert_true(gantry_deadline_left_ms(deadline) > 0);
+        gantry_sleep_ns(200 * GANTRY_NS_PER_US);
+    }
+}
+
+void reach_stage(struct rank *me, unsigned stage)
+{
+    atomic_store(&me->board->stage, stage);
+}
+
+void await_stage(struct rank *me, unsigned stage)
+{
+    await_count(&me->board->stage, stage);
+}
+
+void barrier(struct rank *me)
+{
+    assert_ok(gantry_team_barrier(me->team, SOON));
+}
+
+static void *play_rank(void *argument)
+{
+    struct seat *seat = argument;
+    const struct run *run = seat->run;
+    struct rank *me = &seat->me;
+    gantry_listener *listener;
+
+    if (run->prepare)
+        run->prepare(me->rank);
+    if (run->uses_gpu)
+        start_gpu(me->rank);
+    atomic_store(&me->board->pids[me->rank], getpid());
+    assert_ok(gantry_listener_open(&me->board->handles[me->rank], &listener));
+    atomic_fetch_add(&me->board->listening, 1);
+    await_count(&me->board->listening, me->size);
+    assert_ok(gantry_team_connect(listener, me->board->handles, me->size, me->rank,
+                                  &GANTRY_SIZED(gantry_team_opts, .timeout_ms = run->timeout_ms),
+                                  &me->team));
+    gantry_listener_close(listener);
+    assert_ok(gantry_context_open(me->team, &me->context));
+    run->body(me);
+    gantry_team_close(me->team);
+    return NULL;
+}
+
+static void play_threads(struct seat *seats, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(pthread_create(&seats[i].thread, NULL, play_rank, &seats[i]), 0);
+    for (uint32_t i = 0; i < count; i++)
+        pthread_join(seats[i].thread, NULL);
+}
+
+void run_ranks(const struct run *run)
+{
+    struct board *board =
+        mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct seat seats[MOST_TEST_RANKS];
+    uint32_t processes = run->as_threads ? 1 : run->ranks;
+
+    assert_true(board != MAP_FAILED);
+    for (uint32_t i = 0; i < run->ranks; i++)
+        seats[i] = (struct seat){ run, { i, run->ranks, .board = board, run->argument } };
+    for (uint32_t i = 0; i < processes; i++) {
+        if ((seats[i].pid = test_fork()) != 0)
+            continue;
+        if (run->uses_gpu && !on_real_gpu)
+            test_use_fake("GANTRY_CUDA_LIBRARY", "fake_cuda");
+        if (run->as_threads)
+            play_threads(seats, run->ranks);
+        else
+            play_rank(&seats[i]);
+        exit(0);
+    }
+    for (uint32_t i = 0; i < processes; i++) {
+        int status = 0;
+
+        if (!(run->killed >> i & 1)) {
+            test_join(seats[i].pid);
+            continue;
+        }
+        assert_int_equal(waitpid(seats[i].pid, &status, 0), seats[i].pid);
+        assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    }
+    munmap(board, sizeof(*board));
+}
