@@ -15,6 +15,7 @@
 #include <gantry/device.h>
 #include <gantry/field.h>
 #include <gantry/handles.h>
+#include <gantry/health.h>
 #include <gantry/library.h>
 #include <gantry/log.h>
 #include <gantry/op.h>

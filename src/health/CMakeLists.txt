@@ -1,0 +1,1 @@
+gantry_add_area(health SOURCES health.c device.c links.c)
