@@ -1,0 +1,180 @@
+#include "cli/bench/rank.h"
+#include "cli/command.h"
+#include "cli/ranks.h"
+#include "util/text.h"
+
+#include <string.h>
+
+#define DEFAULT_TIME_MS 250
+#define DEFAULT_TIMEOUT_MS 60000
+#define LONGEST_MS (UINT64_C(60) * 60 * 1000)
+#define GRACE_MS 500
+
+enum {
+    OPTION_MEMORY,
+    OPTION_SIZES,
+    OPTION_RANKS,
+    OPTION_TIME,
+    OPTION_TIMEOUT,
+    OPTION_ABI,
+    OPTION_NO_BIND,
+    OPTION_JSON,
+    OPTION_COUNT
+};
+
+static const struct cli_option options[OPTION_COUNT] = {
+    [OPTION_MEMORY] = { "memory", 0, CONFORM_MEMORY_CHOICES, "Where data and signals lie (host)" },
+    [OPTION_SIZES] = { "sizes", 0, "LIST", "Message sizes, such as 8,64K,16M" },
+    [OPTION_RANKS] = { "ranks", 'n', "N", "How many ranks to start (2; for alltoall 4)" },
+    [OPTION_TIME] = { "time", 0, "TIME", "How long to measure each size (250ms)" },
+    [OPTION_TIMEOUT] = { "timeout", 0, "TIME", "How long to wait for a rank that is silent (60s)" },
+    [OPTION_ABI] = { "abi", 0, "NAME", "The plugin's table, such as gin-v11 (its newest)" },
+    [OPTION_NO_BIND] = { "no-bind", 0, NULL, "Do not give each rank a core of its own" },
+    [OPTION_JSON] = { "json", 0, NULL, "Print one JSON object" },
+};
+
+static bool read_time(const struct cli_args *args, int option, uint64_t *ms)
+{
+    const char *text = args->values[option];
+
+    if (!text || (gantry_text_to_ms(text, 1000, ms) && *ms > 0 && *ms <= LONGEST_MS))
+        return true;
+    cli_usage_error(args, "--%s is \"%s\": expected a time from 1ms to 1h", options[option].name,
+                    text);
+    return false;
+}
+
+/* Returns an exit status. */
+static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
+{
+    struct bench_task *task = &wishes->series.task;
+    const char *abi = args->values[OPTION_ABI];
+    int memory = CONFORM_MEMORY_HOST;
+
+    *wishes = (struct bench_wishes){
+        .series.task = { .time_ms = DEFAULT_TIME_MS, .patience_ms = DEFAULT_TIMEOUT_MS },
+        .plugin = args->operand_count > 1 ? args->operands[1] : NULL,
+        .abi = CONFORM_ABI_COUNT,
+        .binds = !args->values[OPTION_NO_BIND],
+        .as_json = args->values[OPTION_JSON] != NULL,
+    };
+    if (args->operand_count == 0)
+        return cli_usage_error(args, "name a benchmark: %s", BENCH_WORK_CHOICES);
+    if (bench_series_parse(args->operands[0], args->values[OPTION_SIZES], &wishes->series) !=
+        GANTRY_OK)
+        return cli_usage_error(args, "%s", gantry_last_error());
+    if (abi && !wishes->plugin)
+        return cli_usage_error(args, "--abi needs a plugin");
+    if (abi && !conform_abi_parse(abi, &wishes->abi))
+        return cli_usage_error(args, "--abi is \"%s\": expected %s to %s", abi,
+                               conform_abis[0].name, conform_abis[CONFORM_ABI_COUNT - 1].name);
+    if (!cli_option_choice(args, OPTION_MEMORY, CONFORM_MEMORY_CHOICES, &memory) ||
+        !read_time(args, OPTION_TIME, &task->time_ms) ||
+        !read_time(args, OPTION_TIMEOUT, &task->patience_ms))
+        return CLI_USAGE;
+    wishes->memory = (enum conform_memory_kind)memory;
+    task->burst_bytes =
+        memory == CONFORM_MEMORY_HOST ? BENCH_HOST_BURST_BYTES : BENCH_GPU_BURST_BYTES;
+    return CLI_OK;
+}
+
+/* The ranks that a failure takes with it only repeat it, or say that a peer has gone. */
+static int explain(const struct cli_ranks_end *end, uint32_t count)
+{
+    int chosen = GANTRY_MAX(end->first_failed, 0);
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (end->ranks[i].signal && !end->ranks[i].was_ended)
+            chosen = (int)i;
+    }
+    const struct cli_rank_end *rank = &end->ranks[chosen];
+
+    fputs(rank->errors, stderr);
+    if (rank->exit_status > CLI_USAGE)
+        return cli_fail(CLI_FAILED, "rank %d %s", chosen, rank->how);
+    return rank->exit_status;
+}
+
+/* Each rank runs this same command, and finds itself in a job. */
+static int start_ranks(const struct cli_args *args, const struct bench_series *series,
+                       uint32_t count)
+{
+    char flags[OPTION_COUNT][32];
+    const char *arguments[2 * OPTION_COUNT + 5] = { "bench" }, **next = arguments + 1;
+    /* For a plugin that blocks inside a call. Each size has three runs and a last meeting. */
+    uint64_t limit_ms =
+        (series->size_count + 1) * 4 * (series->task.patience_ms + series->task.time_ms);
+    struct cli_ranks_plan plan = { count,
+                                   .arguments = arguments,
+                                   .split_hosts = CLI_SPLIT_NEVER,
+                                   .capture_errors = true,
+                                   .timeout_ms = limit_ms,
+                                   .grace_ms = GRACE_MS };
+    struct cli_ranks *ranks;
+
+    for (int option = 0; option < OPTION_COUNT; option++) {
+        snprintf(flags[option], sizeof(flags[option]), "--%s", options[option].name);
+        if (args->values[option])
+            *next++ = flags[option];
+        if (args->values[option] && options[option].value)
+            *next++ = args->values[option];
+    }
+    *next++ = "--";
+    memcpy(next, args->operands, (size_t)args->operand_count * sizeof(*next));
+    if (cli_ranks_start(&plan, &ranks) != GANTRY_OK)
+        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
+    const struct cli_ranks_end *end = cli_ranks_wait(ranks);
+    int exit_status = end->timed_out
+                          ? cli_fail(CLI_FAILED, "timed out: a rank is stuck inside a call")
+                          : explain(end, count);
+
+    cli_ranks_close(ranks);
+    return exit_status;
+}
+
+static int run(const struct cli_args *args)
+{
+    gantry_job_info job = { .size = sizeof(job) };
+    struct bench_wishes wishes;
+
+    if (read_wishes(args, &wishes) != CLI_OK)
+        return CLI_USAGE;
+    if (gantry_job_describe(NULL, &job) != GANTRY_OK)
+        return cli_fail(CLI_USAGE, "%s", gantry_last_error());
+    bool in_job = job.world_size > 1, in_pairs = wishes.series.task.work != BENCH_ALLTOALL;
+    uint64_t ranks = in_job ? job.world_size : in_pairs ? 2 : 4;
+
+    if (!cli_option_uint(args, OPTION_RANKS, 2, CLI_RANKS_LIMIT, &ranks))
+        return CLI_USAGE;
+    if (in_job && ranks != job.world_size)
+        return cli_usage_error(args, "--ranks is %s, but the job has %u",
+                               args->values[OPTION_RANKS], job.world_size);
+    if (in_pairs && ranks % 2)
+        return cli_usage_error(args, "%s works in pairs, so it needs an even number of ranks",
+                               args->operands[0]);
+    return in_job ? bench_rank_run(&wishes, &job)
+                  : start_ranks(args, &wishes.series, (uint32_t)ranks);
+}
+
+const struct cli_command cli_bench = {
+    .name = "bench",
+    .summary = "Measure put and signal, through Gantry or any GIN or RMA plugin",
+    .operands = BENCH_WORK_CHOICES " [PLUGIN]",
+    .description =
+        "  pingpong   A put with a signal, answered by another\n"
+        "  bandwidth  Bursts of up to 64 puts, the last with a signal\n"
+        "  rate       Bursts of up to 256 puts, each with a signal\n"
+        "  alltoall   A put with a signal from every rank to every other\n\n"
+        "It warms up, gives the median and the 99th percentile, and checks every byte\n"
+        "outside the timed part. PLUGIN is a path or a short name, as for gantry conform.\n"
+        "Under mpirun or srun it uses the job's ranks, and pairs the first half with the\n"
+        "second. The figures are rank 0's.\n",
+    .examples = "  gantry bench pingpong --sizes 8,64K,16M\n"
+                "  gantry bench bandwidth --memory cuda --json\n"
+                "  gantry bench alltoall ./libnccl-gin-mine.so --ranks 8\n"
+                "  mpirun -n 2 --map-by node gantry bench rate\n",
+    .options = options,
+    .option_count = OPTION_COUNT,
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,159 @@
+#include "cli/bench/rank.h"
+
+#include "cli/bench/output.h"
+#include "cli/bench/plugin_channel.h"
+#include "cli/bench/team_channel.h"
+#include "cli/command.h"
+#include "conform/plugin.h"
+#include "util/text.h"
+
+#include <gantry/check.h>
+
+#include <hwloc.h>
+#include <unistd.h>
+
+struct rank {
+    const struct bench_wishes *wishes;
+    const gantry_job_info *job;
+    uint32_t local_rank;
+    struct conform_memory memory;
+    FILE *out;
+    json_t *report;
+};
+
+/* Gives this thread a core of its own, as MPI launchers do. Threads that the transport has started
+ * stay free. Ranks that another launcher placed, or that outnumber the cores, are left alone. */
+static bool bind_to_core(const struct rank *rank)
+{
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    hwloc_topology_t topology;
+    bool is_bound = false;
+
+    if (rank->wishes->binds && rank->job->launcher == GANTRY_LAUNCHER_GANTRY && allowed &&
+        hwloc_topology_init(&topology) == 0) {
+        if (hwloc_topology_load(topology) == 0 &&
+            hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) == 0 &&
+            hwloc_topology_restrict(topology, allowed, 0) == 0 &&
+            (uint32_t)GANTRY_MAX(hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE), 0) >=
+                rank->job->local_size) {
+            hwloc_obj_t core = hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE, rank->local_rank);
+
+            is_bound = core && hwloc_set_cpubind(topology, core->cpuset, HWLOC_CPUBIND_THREAD) == 0;
+        }
+        hwloc_topology_destroy(topology);
+    }
+    hwloc_bitmap_free(allowed);
+    return is_bound;
+}
+
+static gantry_status measure(const struct rank *rank, struct bench_channel *channel, char *way)
+{
+    const struct bench_wishes *wishes = rank->wishes;
+    const char *memory = conform_memory_name(wishes->memory);
+
+    json_object_update_new(rank->report,
+                           json_pack("{ss sb}", "memory", memory, "bound", bind_to_core(rank)));
+    gantry_text_sanitize(way);
+    if (!wishes->as_json && channel->rank == 0)
+        fprintf(rank->out, "%u ranks, %s memory, through %s\n\n", channel->ranks, memory, way);
+    return bench_series_run(&wishes->series, channel, wishes->as_json ? NULL : rank->out,
+                            rank->report);
+}
+
+static gantry_status run_through_api(const struct rank *rank)
+{
+    static const gantry_memory_kind kinds[] = { [CONFORM_MEMORY_HOST] = GANTRY_MEMORY_HOST,
+                                                [CONFORM_MEMORY_CUDA] = GANTRY_MEMORY_CUDA,
+                                                [CONFORM_MEMORY_HIP] = GANTRY_MEMORY_HIP };
+    const struct bench_series *series = &rank->wishes->series;
+    gantry_window_opts memory = { sizeof(memory), kinds[rank->memory.kind],
+                                  .device = rank->memory.device };
+    gantry_team_opts opts = { sizeof(opts), (uint32_t)series->task.patience_ms };
+    gantry_peer_info peer = { .size = sizeof(peer) };
+    uint32_t ranks = rank->job->world_size;
+    struct bench_team_channel own;
+    gantry_team *team;
+    char way[256];
+
+    GANTRY_CHECK(gantry_job_connect_team(NULL, NULL, GANTRY_ALL_RANKS, "bench", &opts, &team));
+    GANTRY_CHECK(
+        bench_team_channel_open(team, &memory, bench_series_area_bytes(series, ranks), &own));
+    GANTRY_CHECK(gantry_team_describe_peer(team, ranks / 2, &peer));
+    snprintf(way, sizeof(way), "Gantry's API, over %s on %s", peer.link, peer.transport);
+    json_object_update_new(rank->report,
+                           json_pack("{sn so so}", "plugin", "link", cli_json_text(peer.link),
+                                     "transport", cli_json_text(peer.transport)));
+    GANTRY_CHECK(measure(rank, &own.channel, way));
+    /* Pairs finish at different times, and a close takes the windows away. */
+    GANTRY_CHECK(gantry_team_barrier(team, gantry_deadline_after_ms(series->task.patience_ms)));
+    gantry_team_close(team);
+    return GANTRY_OK;
+}
+
+static gantry_status find_table(const struct bench_wishes *wishes, struct conform_plugin *plugin,
+                                struct conform_table *table)
+{
+    int abi = (int)wishes->abi;
+
+    GANTRY_CHECK(conform_plugin_open(wishes->plugin, plugin));
+    while (abi > 0 && wishes->abi == CONFORM_ABI_COUNT &&
+           (abi == CONFORM_ABI_COUNT || !plugin->tables[abi]))
+        abi--;
+    return conform_plugin_table(plugin, (enum conform_abi)abi, table);
+}
+
+static gantry_status run_through_plugin(const struct rank *rank, const char *path,
+                                        const struct conform_table *table)
+{
+    const struct bench_series *series = &rank->wishes->series;
+    struct bench_channel *channel;
+    char way[PATH_MAX + 32];
+
+    GANTRY_CHECK(bench_plugin_channel_open(table, &rank->memory,
+                                           bench_series_area_bytes(series, rank->job->world_size),
+                                           series->task.patience_ms, &channel));
+    snprintf(way, sizeof(way), "%s of %s", conform_abis[table->abi].name, path);
+    json_object_update_new(rank->report, json_pack("{so ss}", "plugin", cli_json_text(path), "abi",
+                                                   conform_abis[table->abi].name));
+    GANTRY_CHECK(measure(rank, channel, way));
+    return bench_plugin_channel_close(channel);
+}
+
+/* Closing anything would wait for peers that wait for this rank; its end frees them at once. */
+static _Noreturn void give_up(enum cli_exit exit_status, const struct rank *rank)
+{
+    if (exit_status == CLI_USAGE)
+        cli_warn("%s", gantry_last_error());
+    else
+        cli_warn("rank %u: %s", rank->job->rank, gantry_last_error());
+    _exit(exit_status);
+}
+
+int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job)
+{
+    struct rank rank = {
+        .wishes = wishes,
+        .job = job,
+        .local_rank = job->local_rank == GANTRY_RANK_UNKNOWN ? job->rank : job->local_rank,
+        .report = cli_json_report(),
+    };
+    struct conform_plugin plugin;
+    struct conform_table table;
+
+    if (bench_output_reserve(&rank.out) != GANTRY_OK)
+        give_up(CLI_FAILED, &rank);
+    if (wishes->plugin && find_table(wishes, &plugin, &table) != GANTRY_OK)
+        give_up(CLI_USAGE, &rank);
+    if (conform_memory_open(wishes->memory, rank.local_rank, &rank.memory) != GANTRY_OK ||
+        (wishes->plugin ? run_through_plugin(&rank, plugin.path, &table)
+                        : run_through_api(&rank)) != GANTRY_OK)
+        give_up(CLI_FAILED, &rank);
+    conform_memory_close(&rank.memory);
+    if (bench_output_return(rank.out) != GANTRY_OK)
+        give_up(CLI_FAILED, &rank);
+    if (wishes->as_json && job->rank == 0)
+        cli_json_print(rank.report);
+    else
+        json_decref(rank.report);
+    return CLI_OK;
+}

@@ -1,0 +1,22 @@
+/* What one rank of `gantry bench` does. */
+#ifndef GANTRY_CLI_BENCH_RANK_H
+#define GANTRY_CLI_BENCH_RANK_H
+
+#include "cli/bench/series.h"
+#include "conform/memory.h"
+#include "conform/table.h"
+
+#include <gantry/job.h>
+
+struct bench_wishes {
+    struct bench_series series;
+    enum conform_memory_kind memory;
+    const char *plugin;   /* or NULL for Gantry's API */
+    enum conform_abi abi; /* CONFORM_ABI_COUNT: the plugin's newest */
+    bool binds, as_json;
+};
+
+/* Runs as a rank of the default job, and returns the exit status. Rank 0 prints the figures. */
+int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job);
+
+#endif
