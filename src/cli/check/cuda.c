@@ -1,0 +1,92 @@
+/* Does CUDA start, and can each GPU be used? The steps that need a GPU go by the line that this one
+ * sends: {"gpus": count, "shareable": whether two processes may use one}. */
+#include "cli/check/calls.h"
+#include "cli/check/gpu.h"
+#include "util/text.h"
+
+#include <gantry/cuda.h>
+
+#define ELEMENTS ((size_t)256 << 10)
+
+static const char advice[] = "Mend what the libraries and health steps found; dmesg may show an "
+                             "Xid, and gantry list who holds the GPU";
+
+static gantry_status try_device(int ordinal, bool *is_shareable)
+{
+    static float values[ELEMENTS];
+    void *copy;
+    int device, mode;
+
+    CHECK_TRY(cuDeviceGet, &device, ordinal);
+    if (CHECK_CALL(cuDeviceGetAttribute, &mode, CHECK_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device) ==
+        GANTRY_OK)
+        *is_shareable &= mode == CHECK_CU_COMPUTEMODE_DEFAULT;
+    GANTRY_CHECK(check_gpu_use(ordinal));
+    check_fill_small(values, ELEMENTS, (uint64_t)ordinal);
+    GANTRY_CHECK(check_gpu_upload(values, ELEMENTS, &copy));
+    GANTRY_CHECK(check_gpu_expect(copy, values, ELEMENTS));
+    CHECK_TRY(cuMemFree_v2, copy);
+    CHECK_TRY(cuCtxSetCurrent, NULL);
+    return CHECK_CALL(cuDevicePrimaryCtxRelease_v2, device);
+}
+
+static void report_none(struct check_worker *worker, gantry_status status)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    char reason[256] = "CUDA sees no device";
+
+    if (status == GANTRY_ERR_NO_LIBRARY)
+        snprintf(reason, sizeof(reason), "there is no CUDA driver");
+    else if (visible)
+        gantry_text_append(reason, sizeof(reason), ", with CUDA_VISIBLE_DEVICES=\"%.100s\"",
+                           visible);
+    check_report_no_gpu(worker, "cuda", reason);
+}
+
+static void try_devices(struct check_worker *worker, int first, int end, int count)
+{
+    bool is_shareable = true;
+
+    for (int ordinal = first; ordinal < end; ordinal++) {
+        check_doing(worker, "using CUDA device %d", ordinal);
+        gantry_status status = try_device(ordinal, &is_shareable);
+
+        if (status != GANTRY_OK) {
+            gantry_fail(status, "device %d: %s", ordinal, gantry_last_error());
+            check_report_error(worker, "cuda", status, advice);
+            return;
+        }
+    }
+    check_send(worker, json_pack("{si sb}", "gpus", count, "shareable", is_shareable));
+    check_report(worker, CLI_PASS, "cuda", NULL, "%d device%s visible; %s a context and keeps data",
+                 count, count == 1 ? " is" : "s are",
+                 count == 1       ? "it takes"
+                 : worker->in_job ? "each rank's takes"
+                                  : "each takes");
+}
+
+static void run(struct check_worker *worker)
+{
+    int count = 0, own = 0;
+
+    check_doing(worker, "starting CUDA");
+    gantry_status status = gantry_cuda_device_count(&count);
+
+    if (status == GANTRY_OK && worker->in_job)
+        status = check_gpu_choose(worker, &own);
+    if (status == GANTRY_ERR_NO_LIBRARY || status == GANTRY_ERR_NOT_FOUND ||
+        (status == GANTRY_OK && count == 0))
+        report_none(worker, status);
+    else if (status != GANTRY_OK)
+        check_report_error(worker, "cuda", status, advice);
+    else
+        try_devices(worker, own, worker->in_job ? own + 1 : count, count);
+}
+
+const struct check_step check_cuda = {
+    .name = "cuda",
+    .heading = "GPUs",
+    .timeout_ms = 40000,
+    .run = run,
+    .advice = "Look for an Xid in dmesg, then reset the GPU or reboot",
+};

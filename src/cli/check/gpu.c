@@ -1,0 +1,73 @@
+#include "cli/check/gpu.h"
+
+#include "cli/check/calls.h"
+#include "util/random.h"
+
+#include <gantry/cuda.h>
+
+gantry_status check_gpu_choose(const struct check_worker *worker, int *ordinal)
+{
+    uint32_t local_rank = worker->info.local_rank;
+    int count;
+
+    GANTRY_CHECK(gantry_cuda_device_count(&count));
+    *ordinal = (int)((local_rank == GANTRY_RANK_UNKNOWN ? worker->info.rank : local_rank) %
+                     (uint32_t)GANTRY_MAX(count, 1));
+    return GANTRY_OK;
+}
+
+gantry_status check_gpu_use(int ordinal)
+{
+    void *context;
+    int device;
+
+    CHECK_TRY(cuDeviceGet, &device, ordinal);
+    CHECK_TRY(cuDevicePrimaryCtxRetain, &context, device);
+    return CHECK_CALL(cuCtxSetCurrent, context);
+}
+
+gantry_status check_gpu_upload(const float *values, size_t count, void **out)
+{
+    CHECK_TRY(cuMemAlloc_v2, out, count * sizeof(*values));
+    CHECK_TRY(cuMemcpyHtoD_v2, *out, values, count * sizeof(*values));
+    return CHECK_CALL(cuCtxSynchronize, );
+}
+
+static gantry_status compare(const void *address, const float *expected, size_t count, float *found)
+{
+    CHECK_TRY(cuCtxSynchronize, );
+    CHECK_TRY(cuMemcpyDtoH_v2, found, address, count * sizeof(*found));
+    for (size_t i = 0; i < count; i++) {
+        if (found[i] != expected[i])
+            return gantry_fail(GANTRY_ERR_CORRUPT, "wrong result: element %zu of %zu is %g, not %g",
+                               i, count, found[i], expected[i]);
+    }
+    return GANTRY_OK;
+}
+
+gantry_status check_gpu_expect(const void *address, const float *expected, size_t count)
+{
+    float *found = calloc(count, sizeof(*found));
+    gantry_status status = found ? compare(address, expected, count, found)
+                                 : gantry_fail(GANTRY_ERR_NO_MEMORY, "out of memory");
+
+    free(found);
+    return status;
+}
+
+void check_fill_small(float *values, size_t count, uint64_t seed)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = (float)gantry_random_below(&seed, 7) - 3;
+}
+
+bool check_has_library(struct check_worker *worker, gantry_library library, const char *name)
+{
+    const char *path;
+
+    check_doing(worker, "loading %s", gantry_library_name(library));
+    if (gantry_library_path(library, &path) == GANTRY_OK)
+        return true;
+    check_report(worker, CLI_SKIP, name, NULL, "%s was not found", gantry_library_name(library));
+    return false;
+}

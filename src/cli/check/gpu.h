@@ -1,0 +1,28 @@
+/* What the steps that compute on a GPU share. A step's process is short-lived, so the context and
+ * the memory are left for its end to release. */
+#ifndef GANTRY_CLI_CHECK_GPU_H
+#define GANTRY_CLI_CHECK_GPU_H
+
+#include "cli/check/step.h"
+
+#include <gantry/library.h>
+
+/* The CUDA ordinal of this rank's GPU: a host's ranks take its GPUs in turn. */
+gantry_status check_gpu_choose(const struct check_worker *worker, int *ordinal);
+
+/* Makes the device's primary context current. */
+gantry_status check_gpu_use(int ordinal);
+
+/* New device memory that holds `values`. */
+gantry_status check_gpu_upload(const float *values, size_t count, void **out);
+
+/* Waits for the device. GANTRY_ERR_CORRUPT names the first element that differs. */
+gantry_status check_gpu_expect(const void *address, const float *expected, size_t count);
+
+/* Whole numbers from -3 to 3: their sums and products are exact in any order. */
+void check_fill_small(float *values, size_t count, uint64_t seed);
+
+/* Whether the library loads. If not, skips `name`. */
+bool check_has_library(struct check_worker *worker, gantry_library library, const char *name);
+
+#endif

@@ -1,0 +1,264 @@
+/* Which copy and version of each library would be used, and whether they suit each other. */
+#include "cli/check/calls.h"
+#include "cli/check/lines.h"
+#include "cli/nccl_env.h"
+#include "util/text.h"
+
+#include <gantry/version.h>
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define KERNEL_MODULE_VERSION "/sys/module/nvidia/version"
+#define VERSIONS "libraries.versions"
+
+static const struct subject {
+    gantry_library library;
+    const char *name;
+    const char *setting;
+    const char *purpose; /* NULL: not worth a line if it is absent */
+} subjects[] = {
+    { GANTRY_LIBRARY_CUDA, "cuda", "GANTRY_CUDA_LIBRARY", "comes with NVIDIA's driver" },
+    { GANTRY_LIBRARY_NVML, "nvml", "GANTRY_NVML_LIBRARY", "comes with NVIDIA's driver" },
+    { GANTRY_LIBRARY_CUDART, "cudart", "GANTRY_CUDART_LIBRARY", NULL },
+    { GANTRY_LIBRARY_CUBLAS, "cublas", "GANTRY_CUBLAS_LIBRARY", "is for shared handles" },
+    { GANTRY_LIBRARY_CUBLASLT, "cublaslt", "GANTRY_CUBLASLT_LIBRARY", "is for shared handles" },
+    { GANTRY_LIBRARY_CUDNN, "cudnn", "GANTRY_CUDNN_LIBRARY", "is for shared handles" },
+    { GANTRY_LIBRARY_NCCL, "nccl", "GANTRY_NCCL_LIBRARY", "is for communicators and GIN" },
+    { GANTRY_LIBRARY_HIP, "hip", "GANTRY_HIP_LIBRARY", NULL },
+    { GANTRY_LIBRARY_UCX, "ucx", "GANTRY_UCX_LIBRARY", "carries puts between hosts" },
+    { GANTRY_LIBRARY_PMIX, "pmix", "GANTRY_PMIX_LIBRARY",
+      "introduces ranks under mpirun and srun" },
+};
+
+/* By gantry_library. What is absent or unknown is "" and 0. */
+static struct copy {
+    char file[PATH_MAX]; /* with links followed */
+    gantry_library_version_info version;
+} copies[GANTRY_LIBRARY_PMIX + 1];
+
+/* The driver's files end with its version: libcuda.so.580.178.04. Otherwise "". */
+static const char *driver_version_of(gantry_library library)
+{
+    const char *name = strrchr(copies[library].file, '/');
+    const char *suffix = name ? strstr(name, ".so.") : NULL;
+
+    return suffix && strtoul(suffix + 4, NULL, 10) >= 100 ? suffix + 4 : "";
+}
+
+/* Asking NVML starts the driver, which may hang; a snapshot survives that. */
+static void ask_nvml_version(gantry_library_version_info *out)
+{
+    static const gantry_field field = GANTRY_FIELD_NVML_VERSION;
+    const char *text = driver_version_of(GANTRY_LIBRARY_NVML);
+    gantry_snapshot *snapshot = NULL;
+
+    if (!text[0] &&
+        gantry_snapshot_take(
+            NULL, &GANTRY_SIZED(gantry_snapshot_opts, .fields = &field, .field_count = 1),
+            &snapshot) == GANTRY_OK)
+        gantry_item_text(gantry_snapshot_host(snapshot), field, &text);
+    snprintf(out->text, sizeof(out->text), "%.63s", text);
+    gantry_snapshot_free(snapshot);
+}
+
+static json_t *found_result(const char *name, const char *version, const char *file)
+{
+    json_t *result =
+        check_result(CLI_PASS, name, NULL, "%-11s %s", version[0] ? version : "?", file);
+
+    json_object_set_new(result, "version", cli_json_text(version[0] ? version : NULL));
+    json_object_set_new(result, "path", cli_json_text(file));
+    return result;
+}
+
+static void report_absent(struct check_worker *worker, const struct subject *subject,
+                          const char *name)
+{
+    const char *chosen = getenv(subject->setting);
+    char advice[128];
+
+    snprintf(advice, sizeof(advice), "Correct %s, or unset it", subject->setting);
+    if (chosen && chosen[0]) {
+        check_report(worker, CLI_WARN, name, advice, "%s", gantry_last_error());
+    } else if (subject->purpose) {
+        json_t *result = check_result(CLI_SKIP, name, NULL, "not found; it %s", subject->purpose);
+
+        json_object_set_new(result, "search", cli_json_text(gantry_last_error()));
+        check_send(worker, result);
+    }
+}
+
+static void report_subject(struct check_worker *worker, const struct subject *subject)
+{
+    struct copy *copy = &copies[subject->library];
+    const char *path;
+    char name[32];
+
+    snprintf(name, sizeof(name), "libraries.%s", subject->name);
+    check_doing(worker, "loading %s", gantry_library_name(subject->library));
+    if (gantry_library_path(subject->library, &path) != GANTRY_OK) {
+        report_absent(worker, subject, name);
+        return;
+    }
+    if (!realpath(path, copy->file))
+        snprintf(copy->file, sizeof(copy->file), "%s", path);
+    copy->version.size = sizeof(copy->version);
+    if (subject->library == GANTRY_LIBRARY_NVML)
+        ask_nvml_version(&copy->version);
+    else
+        gantry_library_version(subject->library, &copy->version);
+    if (strstr(copy->file, "/stubs/"))
+        check_report(worker, CLI_WARN, name, "Take the stubs folder out of LD_LIBRARY_PATH",
+                     "%s is the toolkit's stub, which is only for linking", copy->file);
+    else
+        check_send(worker, found_result(name, copy->version.text, copy->file));
+}
+
+static void report_plugin(struct check_worker *worker)
+{
+    static const char name[] = "libraries.plugin", advice[] = "Build or install Gantry again";
+    char path[PATH_MAX];
+
+    check_doing(worker, "loading Gantry's NCCL plugin");
+    if (cli_plugin_find(path) != GANTRY_OK)
+        check_report(worker, CLI_WARN, name, advice, "%s", gantry_last_error());
+    else if (!dlopen(path, RTLD_NOW | RTLD_LOCAL))
+        check_report(worker, CLI_FAIL, name, advice, "%s", dlerror());
+    else
+        check_send(worker, found_result(name, gantry_version(), path));
+}
+
+static bool differ(const char *a, const char *b)
+{
+    return a[0] && b[0] && strcmp(a, b) != 0;
+}
+
+/* Each of these reports its mismatches, and returns whether it found any. */
+
+static bool compare_driver_parts(struct check_worker *worker)
+{
+    static const char advice[] =
+        "If the driver was upgraded since the last boot, reboot; otherwise "
+        "remove the other driver's files";
+    const char *nvml = driver_version_of(GANTRY_LIBRARY_NVML);
+    /* A forward-compatibility package brings a libcuda that is meant to be newer. */
+    const char *cuda = strstr(copies[GANTRY_LIBRARY_CUDA].file, "compat")
+                           ? ""
+                           : driver_version_of(GANTRY_LIBRARY_CUDA);
+    FILE *file = nvml[0] ? fopen(KERNEL_MODULE_VERSION, "re") : NULL;
+    char module[64] = "";
+
+    if (file) {
+        if (fscanf(file, "%63s", module) != 1)
+            module[0] = '\0';
+        fclose(file);
+    }
+    if (differ(nvml, cuda))
+        check_report(worker, CLI_WARN, VERSIONS, advice,
+                     "NVML is of driver %s, but libcuda of driver %s", nvml, cuda);
+    else if (differ(nvml, module))
+        check_report(worker, CLI_WARN, VERSIONS, advice,
+                     "NVML is of driver %s, but the kernel module is %s", nvml, module);
+    return differ(nvml, cuda) || differ(nvml, module);
+}
+
+/* The major version of CUDA that a library was built for; 0 if it does not tell. */
+static uint32_t toolkit_of(gantry_library library)
+{
+    void *ask = NULL;
+
+    if (library == GANTRY_LIBRARY_CUDART || library == GANTRY_LIBRARY_CUBLAS)
+        return copies[library].version.major;
+    if (library == GANTRY_LIBRARY_CUDNN && copies[library].file[0])
+        ask = check_symbol(library, "cudnnGetCudartVersion");
+    return ask ? (uint32_t)(((size_t(*)(void))ask)() / 1000) : 0;
+}
+
+static bool compare_with_driver(struct check_worker *worker)
+{
+    const gantry_library_version_info *driver = &copies[GANTRY_LIBRARY_CUDA].version;
+    bool has_mismatch = false;
+
+    for (const struct subject *it = subjects; it < subjects + GANTRY_LENGTH(subjects); it++) {
+        uint32_t toolkit = toolkit_of(it->library);
+        char advice[160];
+
+        if (driver->major == 0 || toolkit <= driver->major)
+            continue;
+        snprintf(advice, sizeof(advice), "Upgrade the driver, or name a build for CUDA %u in %s",
+                 driver->major, it->setting);
+        check_report(worker, CLI_WARN, VERSIONS, advice,
+                     "%s is built for CUDA %u, but the driver supports only CUDA %s",
+                     gantry_library_name(it->library), toolkit, driver->text);
+        has_mismatch = true;
+    }
+    return has_mismatch;
+}
+
+static bool compare_cublas_halves(struct check_worker *worker)
+{
+    const gantry_library_version_info *blas = &copies[GANTRY_LIBRARY_CUBLAS].version;
+    const gantry_library_version_info *lt = &copies[GANTRY_LIBRARY_CUBLASLT].version;
+
+    if (!blas->major || !lt->major || (blas->major == lt->major && blas->minor == lt->minor))
+        return false;
+    check_report(worker, CLI_WARN, VERSIONS,
+                 "Take both from one package; look at the order of LD_LIBRARY_PATH",
+                 "cuBLAS is %s, but cuBLASLt is %s", blas->text, lt->text);
+    return true;
+}
+
+static void run(struct check_worker *worker)
+{
+    for (size_t i = 0; i < GANTRY_LENGTH(subjects); i++)
+        report_subject(worker, &subjects[i]);
+    report_plugin(worker);
+    check_doing(worker, "comparing versions");
+    bool has_mismatch = compare_driver_parts(worker);
+
+    has_mismatch |= compare_with_driver(worker);
+    has_mismatch |= compare_cublas_halves(worker);
+    if (!has_mismatch && copies[GANTRY_LIBRARY_CUDA].version.major)
+        check_report(worker, CLI_PASS, VERSIONS, NULL, "no mismatch with the driver or each other");
+}
+
+static const char *version_at(json_t *rank, const char *name)
+{
+    json_t *line;
+    size_t at;
+
+    json_array_foreach(json_object_get(rank, "lines"), at, line)
+    {
+        if (strcmp(check_text(line, "name"), name) == 0)
+            return check_text(line, "version");
+    }
+    return "";
+}
+
+/* Ranks with different NCCLs refuse each other, or hang. */
+static void conclude(const struct check_step *step, json_t *ranks, struct check_output *output)
+{
+    const char *first = version_at(json_array_get(ranks, 0), "libraries.nccl");
+
+    (void)step;
+    for (size_t rank = 1; rank < json_array_size(ranks); rank++) {
+        const char *other = version_at(json_array_get(ranks, rank), "libraries.nccl");
+
+        if (differ(first, other)) {
+            check_publish(output, check_result(CLI_WARN, VERSIONS, "Give every host the same NCCL",
+                                               "rank 0 has NCCL %s, but rank %zu has %s", first,
+                                               rank, other));
+            return;
+        }
+    }
+}
+
+const struct check_step check_libraries = {
+    .name = "libraries",
+    .heading = "Libraries",
+    .timeout_ms = 30000,
+    .run = run,
+    .conclude = conclude,
+    .advice = "Reinstall that library; gantry env lists the settings that name another copy",
+};

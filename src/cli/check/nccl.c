@@ -1,0 +1,195 @@
+/* A communicator of all ranks, a checked all-reduce on it, and the path that Gantry advises. */
+#include "cli/check/nccl.h"
+
+#include "cli/check/calls.h"
+#include "cli/check/gpu.h"
+#include "cli/nccl_env.h"
+#include "util/text.h"
+
+#include <gantry/allreduce.h>
+#include <gantry/cuda.h>
+
+#include <string.h>
+#include <unistd.h>
+
+#define ELEMENTS ((size_t)256 << 10)
+#define SHUTDOWN_MS 3000
+
+static const char debug_advice[] = "Run NCCL_DEBUG=INFO gantry check -v --only nccl to see why";
+
+struct place {
+    char host[64];
+    char gpu[48];
+    bool has_nccl;
+};
+
+static gantry_status gather_places(struct check_worker *worker, struct check_nccl *nccl,
+                                   struct place *places)
+{
+    gantry_cuda_device device = { .size = sizeof(device) };
+    struct place own = { 0 };
+    const char *path;
+
+    check_doing(worker, "loading NCCL");
+    own.has_nccl = gantry_library_path(GANTRY_LIBRARY_NCCL, &path) == GANTRY_OK;
+    check_doing(worker, "starting CUDA");
+    GANTRY_CHECK(check_gpu_choose(worker, &nccl->device));
+    GANTRY_CHECK(gantry_cuda_device_get(nccl->device, &device));
+    if (own.has_nccl)
+        GANTRY_CHECK(check_gpu_use(nccl->device));
+    memcpy(own.gpu, device.uuid, sizeof(own.gpu));
+    gethostname(own.host, sizeof(own.host) - 1);
+    check_doing(worker, "meeting the other ranks");
+    return gantry_job_allgather(worker->job, NULL, GANTRY_ALL_RANKS, "places", &own, sizeof(own),
+                                gantry_deadline_after_ms(worker->patience_ms), places);
+}
+
+/* NCCL refuses two ranks on one GPU unless it takes them for two hosts. */
+static void arrange(const struct check_worker *worker, const struct place *places,
+                    struct check_nccl *nccl)
+{
+    bool is_one_host = true;
+    char text[PATH_MAX];
+
+    for (uint32_t i = 0; i < worker->info.world_size; i++) {
+        is_one_host &= strcmp(places[i].host, places[0].host) == 0;
+        for (uint32_t k = 0; k < i; k++)
+            nccl->shares_gpu |= strcmp(places[i].gpu, places[k].gpu) == 0;
+    }
+    if (is_one_host && !cli_nccl_setting("NCCL_SOCKET_IFNAME", text))
+        setenv("NCCL_SOCKET_IFNAME", "lo", 1);
+    snprintf(text, sizeof(text), "gantry-check-%u", worker->info.rank);
+    if (nccl->shares_gpu)
+        setenv("NCCL_HOSTID", text, 1);
+}
+
+bool check_nccl_prepare(struct check_worker *worker, const char *name, struct check_nccl *out)
+{
+    uint32_t ranks = worker->info.world_size, lacking = 0;
+    struct place *places = calloc(ranks, sizeof(*places));
+
+    *out = (struct check_nccl){ 0 };
+    if (!places) {
+        check_report_error(worker, name, gantry_fail(GANTRY_ERR_NO_MEMORY, "out of memory"), NULL);
+        return false;
+    }
+    gantry_status status = gather_places(worker, out, places);
+
+    for (uint32_t i = 0; i < ranks; i++)
+        lacking += !places[i].has_nccl;
+    if (status != GANTRY_OK)
+        check_report_error(worker, name, status, "Mend what the earlier steps found");
+    else if (lacking == ranks)
+        check_report(worker, CLI_SKIP, name, NULL, "NCCL was not found");
+    else if (lacking > 0)
+        check_report(worker, CLI_FAIL, name, "Give every host the same NCCL",
+                     "%u of %u ranks have no NCCL", lacking, ranks);
+    else
+        arrange(worker, places, out);
+    free(places);
+    return status == GANTRY_OK && lacking == 0;
+}
+
+gantry_status check_nccl_connect(struct check_worker *worker, struct check_nccl *nccl)
+{
+    /* NCCL's start is one long call, which may take twice the patience of any other wait. */
+    gantry_comm_opts opts = { sizeof(opts), (uint32_t)(2 * worker->patience_ms) };
+
+    check_doing(worker, "making an NCCL communicator");
+    return gantry_comm_get(worker->job, NULL, GANTRY_ALL_RANKS, &opts, &nccl->comm);
+}
+
+void check_nccl_close(struct check_worker *worker, struct check_nccl *nccl)
+{
+    check_doing(worker, "destroying the communicator");
+    gantry_comm_release(nccl->comm);
+    gantry_comm_shutdown(worker->job, gantry_deadline_after_ms(SHUTDOWN_MS));
+}
+
+static gantry_status all_reduce(struct check_worker *worker, gantry_comm *comm)
+{
+    static float values[ELEMENTS], sums[ELEMENTS];
+    void *buffer;
+
+    check_doing(worker, "running ncclAllReduce");
+    for (uint32_t rank = 0; rank < worker->info.world_size; rank++) {
+        check_fill_small(values, ELEMENTS, rank);
+        for (size_t i = 0; i < ELEMENTS; i++)
+            sums[i] += values[i];
+    }
+    check_fill_small(values, ELEMENTS, worker->info.rank);
+    GANTRY_CHECK(check_gpu_upload(values, ELEMENTS, &buffer));
+    CHECK_TRY(ncclAllReduce, buffer, buffer, ELEMENTS, CHECK_ncclFloat32, CHECK_ncclSum,
+              gantry_comm_nccl(comm), NULL);
+    return check_gpu_expect(buffer, sums, ELEMENTS);
+}
+
+static gantry_status report_path(struct check_worker *worker, int device)
+{
+    static const size_t sizes[] = { 64 << 10, 4 << 20, 256 << 20 };
+    gantry_path_verdict verdict = { .size = sizeof(verdict) };
+    json_t *choices = json_array();
+    char detail[512] = "", size[16];
+
+    check_doing(worker, "surveying the paths between the GPUs");
+    gantry_status status =
+        gantry_path_survey(worker->job, NULL, GANTRY_ALL_RANKS, "path", device,
+                           gantry_deadline_after_ms(worker->patience_ms), &verdict);
+
+    for (size_t i = 0; status == GANTRY_OK && i < GANTRY_LENGTH(sizes); i++) {
+        gantry_allreduce_advice advice = { .size = sizeof(advice) };
+
+        status = gantry_allreduce_advise(&verdict, sizes[i], NULL, &advice);
+        gantry_text_append(detail, sizeof(detail), "%s%s for %s", i ? ", " : "",
+                           gantry_allreduce_path_name(advice.path),
+                           gantry_text_from_bytes(sizes[i], size));
+        json_array_append_new(choices, json_pack("{sI ss so}", "bytes", (json_int_t)sizes[i],
+                                                 "path", gantry_allreduce_path_name(advice.path),
+                                                 "reason", cli_json_text(advice.reason)));
+    }
+    json_t *result =
+        verdict.obstacle[0]
+            ? check_result(CLI_PASS, "nccl.path", NULL, "all-reduce with NCCL at every size: %s",
+                           verdict.obstacle)
+            : check_result(CLI_PASS, "nccl.path", NULL, "all-reduce over NVLink: %s", detail);
+
+    json_object_set_new(result, "choices", choices);
+    if (status == GANTRY_OK)
+        check_send(worker, result);
+    else
+        json_decref(result);
+    return status;
+}
+
+static void run(struct check_worker *worker)
+{
+    const char *name = check_all_reduce.name;
+    struct check_nccl nccl;
+    gantry_status status;
+    char size[16];
+
+    if (!check_nccl_prepare(worker, name, &nccl))
+        return;
+    if ((status = check_nccl_connect(worker, &nccl)) != GANTRY_OK ||
+        (status = all_reduce(worker, nccl.comm)) != GANTRY_OK) {
+        check_report_error(worker, name, status, debug_advice);
+        return;
+    }
+    check_report(worker, CLI_PASS, name, NULL, "%u ranks%s summed %s; every element checked",
+                 worker->info.world_size,
+                 nccl.shares_gpu ? ", posing as hosts to share a GPU," : "",
+                 gantry_text_from_bytes(ELEMENTS * sizeof(float), size));
+    if ((status = report_path(worker, nccl.device)) != GANTRY_OK)
+        check_report_error(worker, "nccl.path", status, "Mend what the earlier steps found");
+    check_nccl_close(worker, &nccl);
+}
+
+const struct check_step check_all_reduce = {
+    .name = "nccl.all-reduce",
+    .heading = "NCCL",
+    .timeout_ms = 60000,
+    .needs_gpu = true,
+    .is_collective = true,
+    .run = run,
+    .advice = debug_advice,
+};

@@ -1,0 +1,211 @@
+/* Each pair makes a team of its own, so that one which cannot connect is one broken cell. */
+#include "cli/check/pairs.h"
+
+#include "cli/bench/measure.h"
+#include "cli/bench/team_channel.h"
+#include "cli/check/gpu.h"
+
+#include <gantry/check.h>
+#include <gantry/cuda.h>
+#include <gantry/topology.h>
+
+#include <string.h>
+#include <unistd.h>
+
+#define ROUND_TRIP_MS 60
+#define BANDWIDTH_MS 80
+#define GPU_BURST_BYTES (4 * CHECK_LARGE_BYTES)
+
+struct introduction {
+    char host[256];
+    char gpu[48]; /* its UUID, or "" */
+    char problem[256];
+};
+
+struct tour {
+    struct check_worker *worker;
+    gantry_window_opts memory;
+    struct introduction self;
+    gantry_snapshot *topology; /* or NULL */
+};
+
+/* The circle method: the last of an even number stays put. A rank that sits out gets itself. */
+static uint32_t partner_in(uint32_t round, uint32_t rank, uint32_t ranks)
+{
+    uint32_t circle = check_round_count(ranks);
+
+    if (rank == circle)
+        return round;
+    if (rank == round)
+        return circle < ranks ? circle : rank;
+    return (2 * round + circle - rank) % circle;
+}
+
+static void describe_link(gantry_team *team, json_t *line)
+{
+    gantry_peer_info peer = { .size = sizeof(peer) };
+
+    if (gantry_team_describe_peer(team, 1 - gantry_team_rank(team), &peer) != GANTRY_OK)
+        return;
+    json_object_set_new(line, "link", cli_json_text(peer.link));
+    json_object_set_new(line, "transport", cli_json_text(peer.transport));
+    json_object_set_new(line, "reason", cli_json_text(peer.reason));
+}
+
+static void describe_places(const struct tour *tour, const struct introduction both[2],
+                            json_t *line)
+{
+    gantry_pair pair = { .size = sizeof(pair) };
+    const gantry_item *first, *second;
+
+    json_object_set_new(line, "same_host", json_boolean(strcmp(both[0].host, both[1].host) == 0));
+    if (!both[0].gpu[0])
+        return;
+    json_object_set_new(line, "same_gpu", json_boolean(strcmp(both[0].gpu, both[1].gpu) == 0));
+    if (tour->topology && gantry_snapshot_find(tour->topology, both[0].gpu, &first) == GANTRY_OK &&
+        gantry_snapshot_find(tour->topology, both[1].gpu, &second) == GANTRY_OK &&
+        gantry_gpu_pair(first, second, &pair) == GANTRY_OK && pair.nvlinks >= 0)
+        json_object_set_new(line, "nvlinks", json_integer(pair.nvlinks));
+}
+
+static gantry_status measure(const struct tour *tour, gantry_team *team, json_t *line)
+{
+    uint64_t patience_ms = tour->worker->patience_ms;
+    size_t burst = tour->memory.memory == GANTRY_MEMORY_HOST ? CHECK_LARGE_BYTES : GPU_BURST_BYTES;
+    struct bench_task small = { BENCH_PINGPONG, CHECK_SMALL_BYTES, 0, ROUND_TRIP_MS, patience_ms };
+    struct bench_task large = { BENCH_BANDWIDTH, CHECK_LARGE_BYTES, burst, BANDWIDTH_MS,
+                                patience_ms };
+    struct bench_timing trip, stream;
+    struct bench_team_channel own;
+
+    GANTRY_CHECK(bench_team_channel_open(team, &tour->memory, bench_area_bytes(&large, 2), &own));
+    GANTRY_CHECK(bench_measure(&own.channel, &small, &trip));
+    GANTRY_CHECK(bench_measure(&own.channel, &large, &stream));
+    if (own.channel.rank != 0)
+        return GANTRY_OK;
+    double speed = bench_bytes_per_second(&large, &stream);
+
+    json_object_update_new(line, json_pack("{sb sf sf sf sf sf}", "mapped",
+                                           gantry_window_is_mapped(own.windows[BENCH_TARGET], 1),
+                                           "round_trip_us", trip.median_us, "round_trip_p99_us",
+                                           trip.p99_us, "best_round_trip_us", trip.best_us,
+                                           "bytes_per_second", speed, "best_bytes_per_second",
+                                           speed * stream.median_us / stream.best_us));
+    return GANTRY_OK;
+}
+
+static gantry_status introduce(const struct tour *tour, const uint32_t pair[2],
+                               gantry_deadline deadline, json_t *line)
+{
+    struct check_worker *worker = tour->worker;
+    struct introduction both[2];
+
+    GANTRY_CHECK(gantry_job_allgather(worker->job, pair, 2, "introduction", &tour->self,
+                                      sizeof(tour->self), deadline, both));
+    for (int i = 0; i < 2; i++) {
+        if (both[i].problem[0])
+            return gantry_fail(GANTRY_ERR_VENDOR, "rank %u: %s", pair[i], both[i].problem);
+    }
+    describe_places(tour, both, line);
+    return GANTRY_OK;
+}
+
+static gantry_status connect_and_measure(const struct tour *tour, const uint32_t pair[2],
+                                         json_t *line, gantry_team **team)
+{
+    gantry_team_opts opts = { sizeof(opts), (uint32_t)tour->worker->patience_ms };
+
+    GANTRY_CHECK(gantry_job_connect_team(tour->worker->job, pair, 2, "pair", &opts, team));
+    describe_link(*team, line);
+    return measure(tour, *team, line);
+}
+
+static void visit(const struct tour *tour, uint32_t partner, gantry_deadline deadline)
+{
+    uint32_t rank = tour->worker->info.rank;
+    uint32_t pair[2] = { GANTRY_MIN(rank, partner), GANTRY_MAX(rank, partner) };
+    json_t *line = json_pack("{s[ii]}", "pair", pair[0], pair[1]);
+    gantry_team *team = NULL;
+
+    check_doing(tour->worker, "exchanging data with rank %u", partner);
+    gantry_status status = introduce(tour, pair, deadline, line);
+
+    if (status == GANTRY_OK &&
+        (status = connect_and_measure(tour, pair, line, &team)) != GANTRY_OK && pair[1] != 1 &&
+        strstr(gantry_last_error(), "rank "))
+        gantry_fail(status, "%s (the pair's team numbers them 0 and 1)", gantry_last_error());
+    if (status != GANTRY_OK)
+        json_object_update_new(
+            line,
+            json_pack("{so si}", "error", cli_json_text(gantry_last_error()), "code", (int)status));
+    check_send(tour->worker, line);
+    gantry_team_close(team);
+}
+
+/* A pair that fails costs its members one patience or two, and makes their next partners wait. So
+ * the deadline for meeting grows by more than that with each round. */
+static void make_tour(struct tour *tour)
+{
+    const gantry_job_info *info = &tour->worker->info;
+    gantry_deadline deadline = gantry_deadline_after_ms(0);
+
+    gethostname(tour->self.host, sizeof(tour->self.host) - 1);
+    for (uint32_t round = 0; round < check_round_count(info->world_size); round++) {
+        uint32_t partner = partner_in(round, info->rank, info->world_size);
+
+        deadline.ns += tour->worker->patience_ms * (round == 0 ? 1 : 2) * 1000000;
+        if (partner != info->rank)
+            visit(tour, partner, deadline);
+    }
+}
+
+static void run_on_host(struct check_worker *worker)
+{
+    make_tour(
+        &(struct tour){ worker, GANTRY_SIZED(gantry_window_opts, .memory = GANTRY_MEMORY_HOST) });
+}
+
+static void run_on_gpu(struct check_worker *worker)
+{
+    static const gantry_field field = GANTRY_FIELD_NVLINK_COUNT;
+    struct tour tour = { worker, GANTRY_SIZED(gantry_window_opts, .memory = GANTRY_MEMORY_CUDA) };
+    gantry_cuda_device device = { .size = sizeof(device) };
+
+    check_doing(worker, "starting CUDA");
+    /* Holding the context saves making it again for each pair. */
+    if (check_gpu_choose(worker, &tour.memory.device) != GANTRY_OK ||
+        gantry_cuda_device_get(tour.memory.device, &device) != GANTRY_OK ||
+        check_gpu_use(tour.memory.device) != GANTRY_OK)
+        snprintf(tour.self.problem, sizeof(tour.self.problem), "%s", gantry_last_error());
+    memcpy(tour.self.gpu, device.uuid, sizeof(tour.self.gpu));
+    /* Only to tell which pairs can be compared. */
+    if (worker->info.world_size > 2)
+        gantry_snapshot_take(
+            NULL, &GANTRY_SIZED(gantry_snapshot_opts, .fields = &field, .field_count = 1),
+            &tour.topology);
+    make_tour(&tour);
+    gantry_snapshot_free(tour.topology);
+}
+
+const struct check_step check_host_transport = {
+    .name = "transport.host",
+    .heading = "Put and signal",
+    .timeout_ms = 30000,
+    .is_collective = true,
+    .is_pairwise = true,
+    .run = run_on_host,
+    .conclude = check_matrix_conclude,
+    .advice = "Run GANTRY_LOG=debug gantry check -v --only transport.host to see where it stops",
+};
+
+const struct check_step check_gpu_transport = {
+    .name = "transport.gpu",
+    .heading = "Put and signal",
+    .timeout_ms = 30000,
+    .needs_gpu = true,
+    .is_collective = true,
+    .is_pairwise = true,
+    .run = run_on_gpu,
+    .conclude = check_matrix_conclude,
+    .advice = "Look for an Xid in dmesg; GANTRY_MAP_PEERS=no avoids peer-to-peer copies",
+};
