@@ -89,16 +89,32 @@ static gantry_status host_allocate(struct conform_buffer *buffer)
     return status;
 }
 
+/* Like a kernel, the tester polls memory while it is being written. */
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+#define __SANITIZE_THREAD__ 1
+#endif
+#endif
+#ifdef __SANITIZE_THREAD__
+void AnnotateIgnoreReadsBegin(const char *file, int line);
+void AnnotateIgnoreReadsEnd(const char *file, int line);
+#else
+#define AnnotateIgnoreReadsBegin(file, line)
+#define AnnotateIgnoreReadsEnd(file, line)
+#endif
+
 static gantry_status host_copy(const struct conform_memory *memory, void *target,
                                const void *source, size_t bytes)
 {
     (void)memory;
+    AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
     if (bytes == sizeof(uint64_t) && ((uintptr_t)target | (uintptr_t)source) % bytes == 0)
         __atomic_store_n((uint64_t *)target,
                          __atomic_load_n((const uint64_t *)source, __ATOMIC_ACQUIRE),
                          __ATOMIC_RELEASE);
     else
         memcpy(target, source, bytes);
+    AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
     return GANTRY_OK;
 }
 

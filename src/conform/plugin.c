@@ -71,10 +71,10 @@ static gantry_status open_by_name(const char *name, void **library)
     return GANTRY_OK;
 }
 
-/* The newest version from `oldest` on that the library exports, or 0. */
-static int newest_version(void *library, const char *stem, int oldest)
+/* The newest version that the library exports, or 0. */
+static int newest_version(void *library, const char *stem)
 {
-    for (int version = LAST_PLAUSIBLE_VERSION; version >= oldest; version--) {
+    for (int version = LAST_PLAUSIBLE_VERSION; version > 0; version--) {
         char symbol[64];
 
         snprintf(symbol, sizeof(symbol), "%s%d", stem, version);
@@ -86,9 +86,8 @@ static int newest_version(void *library, const char *stem, int oldest)
 
 static gantry_status explain_no_table(const struct conform_plugin *plugin)
 {
-    int rma = newest_version(plugin->library, GANTRY_PLUGIN_RMA_SYMBOL, 1);
-    int gin = newest_version(plugin->library, GANTRY_PLUGIN_GIN_SYMBOL,
-                             GANTRY_PLUGIN_FIRST_DEVICE_DRIVEN_GIN);
+    int rma = newest_version(plugin->library, GANTRY_PLUGIN_RMA_SYMBOL);
+    int gin = newest_version(plugin->library, GANTRY_PLUGIN_GIN_SYMBOL);
 
     if (rma)
         return gantry_fail(GANTRY_ERR_NOT_SUPPORTED,
@@ -117,7 +116,10 @@ gantry_status conform_plugin_open(const char *name, struct conform_plugin *out)
     snprintf(plugin.path, sizeof(plugin.path), "%s",
              dlinfo(plugin.library, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : name);
     for (int abi = 0; abi < CONFORM_ABI_COUNT; abi++) {
-        plugin.tables[abi] = dlsym(plugin.library, conform_abis[abi].symbol);
+        const void *table = dlsym(plugin.library, conform_abis[abi].symbol);
+
+        if (table && !conform_table_is_device_driven((enum conform_abi)abi, table))
+            plugin.tables[abi] = table;
         has_table |= plugin.tables[abi] != NULL;
     }
     if (!has_table) {
@@ -150,6 +152,10 @@ gantry_status conform_plugin_table(const struct conform_plugin *plugin, enum con
         return gantry_fail(GANTRY_ERR_CORRUPT, "%s: %s has NULL for %s, which is required",
                            plugin->path, conform_abis[abi].symbol, missing);
     }
+    if (dlsym(plugin->library, conform_abis[abi].symbol))
+        return gantry_fail(GANTRY_ERR_NOT_SUPPORTED,
+                           "%s: %s is device-driven, with no data path to call from the host",
+                           plugin->path, conform_abis[abi].symbol);
     for (int other = 0; other < CONFORM_ABI_COUNT; other++) {
         if (plugin->tables[other])
             gantry_text_append(others, sizeof(others), "%s%s", *others ? ", " : "",

@@ -11,7 +11,7 @@
 struct conform_plugin {
     void *library;
     char path[PATH_MAX];
-    const void *tables[CONFORM_ABI_COUNT]; /* NULL for those that it does not export */
+    const void *tables[CONFORM_ABI_COUNT]; /* NULL for those that are absent or device-driven */
 };
 
 /* `name` is a path, a library's file name, or the short name in libnccl-rma-NAME.so and its kin.

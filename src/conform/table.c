@@ -114,6 +114,18 @@ DEFINE_READER(v14, gantry_plugin_rma_v14)
 DEFINE_READER(v15, gantry_plugin_rma_v15)
 DEFINE_READER(v16, gantry_plugin_rma_v16)
 
+bool conform_table_is_device_driven(enum conform_abi abi, const void *raw)
+{
+    const struct conform_table *table = &(struct conform_table){ .raw = raw };
+
+    if (abi == CONFORM_GIN_V11)
+        return V11(table)->connect && !V11(table)->put && !V11(table)->put_signal;
+    if (abi == CONFORM_GIN_V12)
+        return V12(table)->connect && !V12(table)->put && !V12(table)->put_signal;
+    return abi == CONFORM_GIN_V13 && V13(table)->connect && !V13(table)->put &&
+           !V13(table)->put_signal;
+}
+
 const char *conform_table_read(enum conform_abi abi, const void *raw, struct conform_table *out)
 {
     *out = (struct conform_table){ .abi = abi, .version = conform_abis[abi].version, .raw = raw };

@@ -53,6 +53,9 @@ struct conform_table {
     bool has_dmabuf;
 };
 
+/* Up to v13, a Gin table is device-driven if it leaves out the data calls. */
+bool conform_table_is_device_driven(enum conform_abi abi, const void *raw);
+
 /* Returns NCCL's name for the first required slot that is NULL, or NULL if the table is whole. */
 const char *conform_table_read(enum conform_abi abi, const void *raw, struct conform_table *out);
 

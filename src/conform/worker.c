@@ -103,6 +103,10 @@ static void run_case(const struct conform_case *variant)
     team.quirks.rccl_order = variant->rule->as_rccl;
     if ((why = conform_team_try_init(&team)))
         conform_stop(CONFORM_DECLINED, "%s", why);
+    if (team.table->abi <= CONFORM_GIN_V13 &&
+        team.properties.device_type >= GANTRY_PLUGIN_DEVICE_GIN_GDAKI)
+        conform_stop(CONFORM_DECLINED, "the table is device-driven: its netDeviceType is %d",
+                     team.properties.device_type);
     if ((why = unmet_by_device(&team, variant->needs))) {
         conform_team_finalize(&team);
         conform_rank_report(CONFORM_NOT_RUN, NULL, why);

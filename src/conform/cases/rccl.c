@@ -4,6 +4,7 @@
 
 #define BLOCKS_IN_FLIGHT 16
 #define SIGNAL_WORDS 16
+#define STRESS_SIGNALS 10000
 
 static struct conform_window *open_data(struct conform_team *team,
                                         const struct conform_case *variant, const char *name,
@@ -166,7 +167,7 @@ static void stress(CONFORM_CASE)
     struct conform_op op = open_put_signal(team, &small, BLOCKS_IN_FLIGHT);
 
     op.peer = conform_last(team);
-    for (size_t i = 0; i < conform_rounds(10000, 2000); i++) {
+    for (size_t i = 0; i < STRESS_SIGNALS; i++) {
         op.source_offset = op.target_offset = i % BLOCKS_IN_FLIGHT * op.bytes;
         conform_drain(team, BLOCKS_IN_FLIGHT - 1);
         conform_play(team, &op);

@@ -6,6 +6,8 @@ source "$GANTRY_TEST_SOURCE/tests/support/harness.sh"
 minimal=$(fake nccl-rma-minimal)
 faulty=$(fake faulty_plugin)
 patient=(--timeout 30s)
+# The crashes here are meant, and the command is to see them as they are.
+export ASAN_OPTIONS=handle_sigbus=0:handle_segv=0 TSAN_OPTIONS=handle_sigbus=0:handle_segv=0
 
 # refuses WORDS ARGUMENT...: status 2, one line on standard error, and nothing on standard output.
 refuses() {
@@ -85,6 +87,14 @@ test_every_table_is_tested_unless_one_is_named() {
         expect_exit 0 gantry conform "$faulty" "${patient[@]}" --json --filter self --abi "$name"
         expect_json out '.abis == ["gin-v13"]'
     done
+}
+
+test_a_device_driven_table_beside_a_good_one_is_left_out() {
+    GANTRY_TEST_FAULT=gin-has-no-puts expect_exit 0 gantry conform "$faulty" --json --filter self
+    expect_json out '.abis == ["rma-v15"]'
+    GANTRY_TEST_FAULT=gin-has-no-puts refuses "is device-driven" "$faulty" --abi gin-v13
+    GANTRY_TEST_FAULT=gin-is-gdaki expect_exit 0 gantry conform "$faulty" --filter self
+    expect_text out "the table is device-driven: its netDeviceType is 3"
 }
 
 test_a_plugin_is_found_by_its_short_name_or_in_this_folder() {

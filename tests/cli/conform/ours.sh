@@ -16,8 +16,10 @@ test_our_plugin_passes_strictly() {
         GANTRY_HIP_LIBRARY=$(fake fake_hip)
         export GANTRY_HIP_LIBRARY GANTRY_HSA_LIBRARY=$GANTRY_HIP_LIBRARY GANTRY_TEST_HIP_DEVICES=2
     fi
-    gantry conform --strict --timeout 30s --json --memory "$memory" "${options[@]}" >out ||
-        fail "$(jq '.results[] | select(.status == "fail")' out)"
+    gantry conform --strict --timeout 30s --json --memory "$memory" "${options[@]}" >out 2>err ||
+        fail "$(jq '.results[] | select(.status == "fail")' out)"$'\n'"$(cat err)"
+    # A rank that is killed has no exit status to carry a sanitizer's finding.
+    ! grep -q Sanitizer err || fail "$(cat err)"
     # Only what a version or a kind of memory lacks may be skipped.
     expect_json out '[.results[] | select(.status == "skip") | .detail |
         select(test("^(does not apply|a v11 group|needs --memory|the tester makes no segm)") | not)] -

@@ -179,6 +179,8 @@ static result get_properties_v13(int device, gantry_plugin_properties_v12 *out)
 {
     result got = ncclRmaPlugin_v15.get_properties(device, out);
 
+    if (fault_is("gin-is-gdaki"))
+        out->common.device_type = GANTRY_PLUGIN_DEVICE_GIN_GDAKI;
     out->common.memory_types &= ~GANTRY_PLUGIN_MEMORY_DMABUF;
     return got;
 }
@@ -282,6 +284,10 @@ __attribute__((constructor)) static void choose_member(void)
         }
     }
     ncclGinPlugin_v13 = as_v13(&ncclRmaPlugin_v15);
+    if (fault_is("gin-has-no-puts")) {
+        ncclGinPlugin_v13.put = NULL;
+        ncclGinPlugin_v13.put_signal = NULL;
+    }
     if (fault_is("lacks-iputSignal"))
         ncclRmaPlugin_v15.put_signal = NULL;
 }
