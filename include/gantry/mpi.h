@@ -238,7 +238,7 @@ static inline gantry_status gantry_job_open_mpi(MPI_Comm comm, gantry_job **out)
 
     if (status != GANTRY_OK)
         gantry_mpi_close(store);
-    return status;
+    return status; /* NOLINT(clang-analyzer-unix.Malloc): the job has the store */
 }
 
 #endif

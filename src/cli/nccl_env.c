@@ -14,11 +14,11 @@
 #define LONGEST_ENTRY 254
 
 #if defined(__x86_64__)
-#define MULTIARCH "x86_64-linux-gnu"
+#define MULTIARCH_FOLDER "../lib/x86_64-linux-gnu"
 #elif defined(__aarch64__)
-#define MULTIARCH "aarch64-linux-gnu"
+#define MULTIARCH_FOLDER "../lib/aarch64-linux-gnu"
 #else
-#define MULTIARCH "."
+#define MULTIARCH_FOLDER "../lib"
 #endif
 
 static const struct plugin_list {
@@ -34,7 +34,7 @@ static const struct plugin_list {
 
 gantry_status cli_plugin_find(char path[static PATH_MAX])
 {
-    static const char *const folders[] = { "../lib", "../lib64", "../lib/" MULTIARCH, "." };
+    static const char *const folders[] = { "../lib", "../lib64", MULTIARCH_FOLDER, "." };
     char own[PATH_MAX], candidate[2 * PATH_MAX];
 
     if (!realpath("/proc/self/exe", own))

@@ -166,9 +166,11 @@ static gantry_status open_default(gantry_job **out)
     gantry_job *opened, *first = NULL;
 
     GANTRY_CHECK(gantry_job_open(NULL, &opened));
-    if (!atomic_compare_exchange_strong(&default_job, &first, opened))
+    if (atomic_compare_exchange_strong(&default_job, &first, opened))
+        first = opened;
+    else
         gantry_job_close(opened);
-    *out = first ? first : opened;
+    *out = first;
     return GANTRY_OK;
 }
 

@@ -16,8 +16,10 @@ static int barrier(struct ncclComm *comm)
 
     for (int i = 0; i < comm->rank_count; i++) {
         for (bool has_left; has_left = seats[i].has_left, seats[i].step < step; nccl_nap()) {
-            if (has_left)
-                return comm->async_error = nccl_warn(GANTRY_NCCL_REMOTE_ERROR, "a peer has left");
+            if (has_left) {
+                comm->async_error = GANTRY_NCCL_REMOTE_ERROR;
+                return nccl_warn(GANTRY_NCCL_REMOTE_ERROR, "a peer has left");
+            }
         }
     }
     return 0;
