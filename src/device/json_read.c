@@ -217,13 +217,23 @@ static gantry_status read_root(json_t *root, gantry_snapshot **out)
     return gantry_snapshot_wrap(host, out);
 }
 
-static gantry_status fail_syntax(const json_error_t *error, size_t bytes)
+/* jansson takes a cut inside a word or a character for bad syntax. */
+static bool is_cut(const json_error_t *error, const char *json, size_t bytes)
+{
+    const size_t longest_character = 4;
+
+    while (strchr(" \t\r\n", json[bytes - 1]))
+        bytes--;
+    return json_error_code(error) == json_error_premature_end_of_input ||
+           (json_error_code(error) != json_error_end_of_input_expected && json[bytes - 1] != '}' &&
+            (size_t)error->position + longest_character >= bytes);
+}
+
+static gantry_status fail_syntax(const json_error_t *error, const char *json, size_t bytes)
 {
     if (json_error_code(error) == json_error_out_of_memory || !error->text[0])
         return gantry_fail_memory("a recording");
-    if (json_error_code(error) == json_error_premature_end_of_input ||
-        ((size_t)error->position >= bytes &&
-         json_error_code(error) != json_error_end_of_input_expected))
+    if (is_cut(error, json, bytes))
         return gantry_fail(GANTRY_ERR_CORRUPT, "the recording is cut short, at line %d",
                            error->line);
     return gantry_fail(GANTRY_ERR_CORRUPT, "the recording is damaged at line %d, column %d: %s",
@@ -248,7 +258,7 @@ static gantry_status read_utf8(const char *json, size_t bytes, gantry_snapshot *
     json_t *root = json_loadb(json, bytes, JSON_REJECT_DUPLICATES, &error);
 
     if (!root)
-        return fail_syntax(&error, bytes);
+        return fail_syntax(&error, json, bytes);
     gantry_status status = read_root(root, out);
 
     json_decref(root);

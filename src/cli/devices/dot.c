@@ -74,7 +74,7 @@ void cli_print_dot(const struct cli_source *source)
 
     cli_nics_of(source, &nics);
     puts("graph topology {\n"
-         "  graph [fontname=Helvetica];\n"
+         "  graph [fontname=Helvetica, labelloc=b];\n"
          "  node [fontname=Helvetica, fontsize=11, style=filled];\n"
          "  edge [fontname=Helvetica, fontsize=10];");
     if (cli_source_origin(source)) {

@@ -1,0 +1,1 @@
+gantry_add_fuzzer(recording SOURCES recording.c)
