@@ -30,8 +30,8 @@ static const struct cli_option options[] = {
     [OPTION_KEEP_GOING] = { "keep-going", 'k', NULL, "When a rank fails, let the others go on" },
     [OPTION_TIMEOUT] = { "timeout", 0, "TIME", "End the ranks after this long, such as 90s or 2h" },
     [OPTION_GRACE] = { "grace", 0, "TIME", "From SIGTERM to SIGKILL when ending them (5s)" },
-    [OPTION_SPLIT_HOSTS] = { "split-hosts", 0, "WHEN",
-                             "Give each rank its own NCCL_HOSTID: auto, always or never" },
+    [OPTION_SPLIT_HOSTS] = { "split-hosts", 0, "auto|always|never",
+                             "Give each rank its own NCCL_HOSTID, to share a GPU" },
     [OPTION_NO_PLUGIN] = { "no-plugin", 0, NULL, "Do not point NCCL at Gantry's plugin" },
 };
 

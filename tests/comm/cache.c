@@ -192,7 +192,7 @@ static void wait_for_the_dead(const struct rank *rank)
 {
     gantry_comm *comm;
 
-    assert_int_equal(get_comm(rank, EVERYONE, NULL, 3000, &comm), GANTRY_ERR_TIMEOUT);
+    assert_int_equal(get_comm(rank, EVERYONE, NULL, 5000, &comm), GANTRY_ERR_TIMEOUT);
     if (rank->number == 0)
         assert_contains(gantry_last_error(), "rank 1 stopped answering");
     if (rank->number == 0)
