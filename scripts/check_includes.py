@@ -29,6 +29,9 @@ BASE_HEADERS = {
 }
 OPT_IN_HEADERS = {"gantry/mpi.h", "gantry/gantry.hpp"}
 
+RMA_HEADER = "gantry/rma.h"
+CONFORM_REASON = "conform judges any plugin, so it knows nothing of rma"
+
 
 def includes(file: Path) -> Iterator[tuple[int, str]]:
     """Yields the line and the name of each include."""
@@ -54,8 +57,8 @@ def public_fault(root: Path, layer: str, header: str) -> str | None:
         return "util includes nothing of the library"
     if layer in ("base", "vendor") and not reached_from(root, header) <= BASE_HEADERS:
         return f"{layer} lies below the areas"
-    if layer == "conform" and "gantry/rma.h" in reached_from(root, header):
-        return "conform judges any plugin, so it knows nothing of rma"
+    if layer == "conform" and header == RMA_HEADER:
+        return CONFORM_REASON
     return None
 
 
@@ -72,6 +75,11 @@ def fault(root: Path, layer: str, header: str) -> str | None:
     return None
 
 
+def calls(file: Path) -> set[str]:
+    """The functions of the library that a file declares or calls."""
+    return set(re.findall(r"\b(gantry_\w+)\(", file.read_text(encoding="utf-8")))
+
+
 def faults(root: Path) -> Iterator[str]:
     public = sorted((root / "include").glob("gantry/*"))
     for file in public + sorted((root / "src").glob("*/**/*")):
@@ -82,6 +90,10 @@ def faults(root: Path) -> Iterator[str]:
         for line, header in includes(file):
             if reason := fault(root, layer, header):
                 yield f"{path}:{line}: includes {header}, but {reason}"
+        # gantry/job.h, which conform may use, brings rma's declarations with it.
+        if layer == "conform":
+            for name in sorted(calls(file) & calls(root / "include" / RMA_HEADER)):
+                yield f"{path}: calls {name}, but {CONFORM_REASON}"
 
     names = {f"gantry/{file.name}" for file in public}
     for name in sorted(names - reached_from(root, "gantry/gantry.h") - OPT_IN_HEADERS):
