@@ -1,15 +1,13 @@
 #include "cli/command.h"
+#include "cli/conform/launcher.h"
 #include "cli/conform/run.h"
 #include "cli/nccl_env.h"
-#include "util/random.h"
 #include "util/text.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_OWN_RANKS 64
 #define MAX_TIMEOUT_MS (UINT64_C(24) * 3600 * 1000)
-#define MEETING_MS 120000
 
 enum {
     OPTION_ABI,
@@ -96,6 +94,7 @@ static bool read_request(const struct cli_args *args, struct cli_conform_request
 
     request->plugin = args->operands[0];
     request->strict = args->values[OPTION_STRICT];
+    request->has_rank_count = args->values[OPTION_RANKS];
     request->as_json = args->values[OPTION_JSON];
     request->junit = args->values[OPTION_JUNIT];
     settings->quick = args->values[OPTION_QUICK];
@@ -122,63 +121,6 @@ static int find_plugin(const char *typed, char path[static PATH_MAX])
     return CLI_OK;
 }
 
-static uint64_t digest(const struct cli_conform_request *request)
-{
-    const struct conform_settings *settings = &request->plan.settings;
-    const uint64_t numbers[] = {
-        settings->seed,  settings->memory,       settings->quick,
-        request->strict, (uint64_t)request->abi, request->plan.timeout_ms
-    };
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < GANTRY_LENGTH(numbers); i++)
-        sum = gantry_mix64(sum + numbers[i] + 1);
-    for (const char *at = request->filter; *at; at++)
-        sum = gantry_mix64(sum + (unsigned char)*at);
-    return sum;
-}
-
-static int check_agreement(const struct cli_conform_request *request)
-{
-    uint64_t mine = digest(request), all[CONFORM_MAX_RANKS];
-
-    if (gantry_job_allgather(request->plan.job, NULL, GANTRY_ALL_RANKS, "conform-options", &mine,
-                             sizeof(mine), gantry_deadline_after_ms(MEETING_MS), all) != GANTRY_OK)
-        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    for (uint32_t rank = 1; rank < request->plan.settings.ranks; rank++) {
-        if (all[rank] != all[0])
-            return cli_fail(CLI_USAGE, "rank %u was given other options than rank 0", rank);
-    }
-    return CLI_OK;
-}
-
-/* Under a launcher that started several of us, each takes one rank. */
-static int take_place(const struct cli_args *args, gantry_job *job,
-                      struct cli_conform_request *request)
-{
-    struct conform_settings *settings = &request->plan.settings;
-    gantry_job_info info = { .size = sizeof(info) };
-
-    if (gantry_job_describe(job, &info) != GANTRY_OK)
-        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    if (info.world_size == 1 && settings->ranks > MAX_OWN_RANKS)
-        return cli_usage_error(args, "--ranks is %u: more than %d need a launcher", settings->ranks,
-                               MAX_OWN_RANKS);
-    if (info.world_size == 1)
-        return CLI_OK;
-    if (info.world_size > CONFORM_MAX_RANKS)
-        return cli_fail(CLI_USAGE, "the job has %u ranks: at most %d can be tested",
-                        info.world_size, CONFORM_MAX_RANKS);
-    if (args->values[OPTION_RANKS] && settings->ranks != info.world_size)
-        return cli_usage_error(args, "--ranks is %u, but %s started %u", settings->ranks,
-                               gantry_launcher_name(info.launcher), info.world_size);
-    settings->rank = info.rank;
-    settings->ranks = info.world_size;
-    settings->local_rank = info.local_rank == GANTRY_RANK_UNKNOWN ? info.rank : info.local_rank;
-    request->plan.job = job;
-    return check_agreement(request);
-}
-
 static int run(const struct cli_args *args)
 {
     static char *const as_rank[] = { "gantry", "conform", "--as-rank", NULL };
@@ -197,7 +139,7 @@ static int run(const struct cli_args *args)
         return exit_status;
     if (gantry_job_open(NULL, &job) != GANTRY_OK)
         return cli_fail(CLI_USAGE, "%s", gantry_last_error());
-    if ((exit_status = take_place(args, job, &request)) == CLI_OK)
+    if ((exit_status = cli_conform_join_job(job, &request)) == CLI_OK)
         exit_status = cli_conform_run(&request);
     gantry_job_close(job);
     return exit_status;

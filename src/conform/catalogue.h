@@ -34,6 +34,7 @@ struct conform_rule {
     bool is_vendor_only; /* expected by vendor tests, not required by NCCL */
     bool opens_itself;   /* the team has only been through init */
     bool as_rccl;        /* close in the order of RCCL's tests */
+    bool starts_cold;    /* no other instance may be open in the process */
     enum conform_matrix matrix;
     unsigned needs;
     unsigned least_ranks;

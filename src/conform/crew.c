@@ -13,11 +13,11 @@
 /* After a failure, for a crash that caused it to come to light. */
 #define GRACE_NS (2 * GANTRY_NS_PER_MS)
 #define CONFER_NS (200 * GANTRY_NS_PER_MS)
-#define EXIT_NS (5 * GANTRY_NS_PER_S)
+#define EXIT_NS (10 * GANTRY_NS_PER_S)
 
 struct conform_crew {
     struct conform_settings settings;
-    gantry_job *job;
+    struct conform_meeting meeting;
     char *const *arguments;
     uint32_t first, count; /* the ranks that are this runner's */
     bool is_started;
@@ -34,18 +34,19 @@ struct conform_crew {
     rank < (crew)->first + (crew)->count; \
     rank++
 
-gantry_status conform_crew_open(const struct conform_settings *settings, gantry_job *job,
-                                char *const arguments[], struct conform_crew **out)
+gantry_status conform_crew_open(const struct conform_settings *settings,
+                                struct conform_meeting meeting, char *const arguments[],
+                                struct conform_crew **out)
 {
     struct conform_crew *crew = calloc(1, sizeof(*crew));
 
     if (!crew)
         return gantry_fail_memory("the ranks");
     crew->settings = *settings;
-    crew->job = job;
+    crew->meeting = meeting;
     crew->arguments = arguments;
-    crew->first = job ? settings->rank : 0;
-    crew->count = job ? 1 : settings->ranks;
+    crew->first = meeting.gather ? settings->rank : 0;
+    crew->count = meeting.gather ? 1 : settings->ranks;
     /* If a parent had it ignored, there would be no way to learn how a rank ended. */
     signal(SIGCHLD, SIG_DFL);
     *out = crew;
@@ -82,7 +83,7 @@ static gantry_status start_ranks(struct conform_crew *crew)
     struct conform_settings settings = crew->settings;
 
     for (EACH_OWN_RANK(crew, rank)) {
-        if (!crew->job)
+        if (!crew->meeting.gather)
             settings.rank = settings.local_rank = rank;
         GANTRY_CHECK(conform_process_start(&settings, crew->arguments, &crew->processes[rank]));
     }
@@ -138,7 +139,6 @@ static bool take_reports(struct conform_crew *crew, const struct conform_order *
         if (is_watched(crew, rank) &&
             conform_process_poll(&crew->processes[rank], order, &report)) {
             crew->reports[rank] = report;
-
             *has_failed |= report.kind > CONFORM_BUSY;
         }
         is_complete &= crew->reports[rank].kind != CONFORM_BUSY;
@@ -175,11 +175,10 @@ static gantry_status share_round(struct conform_crew *crew, const struct conform
 {
     struct conform_report mine = crew->reports[crew->first];
 
-    if (!crew->job)
+    if (!crew->meeting.gather)
         return GANTRY_OK;
-    return gantry_job_allgather(
-        crew->job, NULL, GANTRY_ALL_RANKS, "conform-round", &mine, sizeof(mine),
-        gantry_deadline_after_ms(order->limit_ms[CONFORM_OWN]), crew->reports);
+    return crew->meeting.gather(crew->meeting.user, &mine, sizeof(mine),
+                                order->limit_ms[CONFORM_OWN], crew->reports);
 }
 
 struct tally {

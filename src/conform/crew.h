@@ -5,15 +5,20 @@
 
 #include "conform/protocol.h"
 
-#include <gantry/job.h>
+/* How the runners of a launcher's ranks reach each other: an all-gather, in rank order. */
+struct conform_meeting {
+    gantry_status (*gather)(void *user, const void *mine, size_t bytes, uint64_t timeout_ms,
+                            void *all);
+    void *user;
+};
 
 struct conform_crew;
 
-/* With a job, this process has the one rank that `settings` names, and meets the others' runners
- * through it. Without, it has them all. `arguments` make this program serve as a rank. Both
- * pointers must outlive the crew. */
-gantry_status conform_crew_open(const struct conform_settings *settings, gantry_job *job,
-                                char *const arguments[], struct conform_crew **out);
+/* With a meeting, this process has the one rank that `settings` names. With a zeroed one, it has
+ * them all. `arguments` make this program serve as a rank, and must outlive the crew. */
+gantry_status conform_crew_open(const struct conform_settings *settings,
+                                struct conform_meeting meeting, char *const arguments[],
+                                struct conform_crew **out);
 void conform_crew_close(struct conform_crew *crew);
 
 /* Has every rank carry out the order, and gives the report that decides it, and whose it is: the

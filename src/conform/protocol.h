@@ -31,9 +31,15 @@ enum conform_pace {
     CONFORM_PACE_COUNT
 };
 
+enum conform_task {
+    CONFORM_SURVEY, /* find the plugin's tables */
+    CONFORM_WARM,   /* open an idle instance that stays over the cases, unless there is one */
+    CONFORM_RUN_CASE,
+};
+
 struct conform_order {
-    bool is_survey; /* find the plugin's tables; otherwise run a case */
-    int abi;        /* in a survey, -1 is all of them */
+    enum conform_task task;
+    int abi; /* in a survey, -1 is all of them */
     uint32_t case_index;
     uint64_t communicator;
     uint64_t limit_ms[CONFORM_PACE_COUNT];

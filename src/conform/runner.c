@@ -1,7 +1,6 @@
 #include "conform/runner.h"
 
 #include "base/status.h"
-#include "conform/crew.h"
 #include "util/clock.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -25,11 +24,11 @@ struct conform_runner {
     struct conform_crew *crew;
     uint64_t seed, orders;
     uint64_t limit_ms[CONFORM_PACE_COUNT];
-    bool has_budget;
+    bool has_budget, is_on_gpu;
 
     /* Of the table that is being tested. */
     int abi;
-    bool has_initialised;
+    bool has_initialised, can_warm;
     uint64_t stalled_ms;
     bool has_stalled[2][CONFORM_PACE_COUNT]; /* in a required case, and in any case */
 };
@@ -44,14 +43,15 @@ gantry_status conform_runner_open(const struct conform_plan *plan, struct confor
         return gantry_fail_memory("the tester");
     runner->seed = settings->seed;
     runner->abi = -1;
-    runner->has_budget = settings->quick && !plan->timeout_ms && !plan->job &&
+    runner->is_on_gpu = settings->memory != CONFORM_MEMORY_HOST;
+    runner->has_budget = settings->quick && !plan->timeout_ms && !plan->meeting.gather &&
                          settings->memory == CONFORM_MEMORY_HOST;
     runner->limit_ms[CONFORM_REQUEST] = runner->has_budget ? QUICK_REQUEST_MS : request_ms;
     runner->limit_ms[CONFORM_SETUP] =
         runner->has_budget ? QUICK_SETUP_MS : SETUP_FACTOR * request_ms;
     runner->limit_ms[CONFORM_OWN] = GANTRY_MAX(OWN_MS, SETUP_FACTOR * request_ms);
     gantry_status status =
-        conform_crew_open(settings, plan->job, plan->rank_arguments, &runner->crew);
+        conform_crew_open(settings, plan->meeting, plan->rank_arguments, &runner->crew);
 
     if (status != GANTRY_OK) {
         free(runner);
@@ -68,9 +68,11 @@ void conform_runner_close(struct conform_runner *runner)
     free(runner);
 }
 
-static struct conform_order make_order(struct conform_runner *runner, int abi)
+static struct conform_order make_order(struct conform_runner *runner, enum conform_task task,
+                                       int abi)
 {
     struct conform_order order = {
+        .task = task,
         .abi = abi,
         .communicator = gantry_mix64(runner->seed + ++runner->orders),
     };
@@ -83,11 +85,10 @@ static struct conform_order make_order(struct conform_runner *runner, int abi)
 gantry_status conform_runner_survey(struct conform_runner *runner, int abi,
                                     struct conform_survey *out)
 {
-    struct conform_order order = make_order(runner, abi);
+    struct conform_order order = make_order(runner, CONFORM_SURVEY, abi);
     struct conform_report report;
     uint32_t rank;
 
-    order.is_survey = true;
     GANTRY_CHECK(conform_crew_run(runner->crew, &order, &report, &rank));
     if (report.kind == CONFORM_FAILED)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "%s", report.text);
@@ -143,15 +144,30 @@ static void begin_table(struct conform_runner *runner, int abi)
 {
     runner->abi = abi;
     runner->has_initialised = false;
+    runner->can_warm = runner->is_on_gpu;
     runner->stalled_ms = 0;
     for (int pace = 0; pace < CONFORM_PACE_COUNT; pace++)
         runner->has_stalled[false][pace] = runner->has_stalled[true][pace] = false;
 }
 
+/* A plugin may take half a second to set up a GPU, and undo that with its last instance. An idle
+ * one spares each case that cost. This only saves time, so a failure here is held against nothing.
+ */
+static gantry_status keep_warm(struct conform_runner *runner)
+{
+    struct conform_order order = make_order(runner, CONFORM_WARM, runner->abi);
+    struct conform_report report;
+    uint32_t rank;
+
+    GANTRY_CHECK(conform_crew_run(runner->crew, &order, &report, &rank));
+    runner->can_warm = report.kind == CONFORM_DONE;
+    return GANTRY_OK;
+}
+
 gantry_status conform_runner_run(struct conform_runner *runner, enum conform_abi abi, size_t index,
                                  struct conform_result *out)
 {
-    struct conform_order order = make_order(runner, (int)abi);
+    struct conform_order order = make_order(runner, CONFORM_RUN_CASE, (int)abi);
     uint64_t start = gantry_now_ns();
     struct conform_case variant;
     struct conform_report report;
@@ -161,6 +177,8 @@ gantry_status conform_runner_run(struct conform_runner *runner, enum conform_abi
         return gantry_fail(GANTRY_ERR_NOT_FOUND, "there is no case %zu", index);
     if (runner->abi != (int)abi)
         begin_table(runner, (int)abi);
+    if (runner->can_warm && !variant.rule->starts_cold)
+        GANTRY_CHECK(keep_warm(runner));
     order.case_index = (uint32_t)index;
     shorten_deadlines(runner, variant.rule, &order);
     GANTRY_CHECK(conform_crew_run(runner->crew, &order, &report, &rank));

@@ -3,14 +3,12 @@
 #define GANTRY_CONFORM_RUNNER_H
 
 #include "conform/catalogue.h"
-#include "conform/protocol.h"
-
-#include <gantry/job.h>
+#include "conform/crew.h"
 
 struct conform_plan {
     struct conform_settings settings;
     uint64_t timeout_ms; /* for one request; 0 is the default */
-    gantry_job *job;     /* the launcher's, or NULL to start every rank here */
+    struct conform_meeting meeting;
     /* The arguments, from argv[0] on, that make this program call conform_serve_as_rank(). */
     char *const *rank_arguments;
 };

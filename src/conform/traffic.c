@@ -227,7 +227,8 @@ void conform_await_range(struct conform_team *team, const struct conform_window 
             wait = conform_wait_start(CONFORM_REQUEST);
         from = mismatch.offset;
         conform_tend(team);
-        if (!conform_pause(&wait))
+        /* From the start again: what matched earlier may have been overwritten since. */
+        if (!conform_pause(&wait) && !conform_window_matches(window, offset, bytes, &mismatch))
             conform_time_out(&wait, "%s", mismatch.text);
     }
 }

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* A group of one rank with one window, which is never used. */
+static struct conform_team idle;
+
 static void survey(void)
 {
     unsigned char has_table[CONFORM_PAYLOAD_BYTES] = { 0 };
@@ -121,6 +124,22 @@ static void run_case(const struct conform_case *variant)
     conform_rank_report(CONFORM_DONE, NULL, conform_self.remark);
 }
 
+static void open_idle_team(void)
+{
+    conform_handle handle;
+
+    if (idle.group)
+        return;
+    idle = conform_team_plan(1);
+    idle.rank = 0;
+    idle.ranks = 1;
+    idle.quirks.is_in_one_process = true;
+    conform_team_init(&idle);
+    conform_team_listen(&idle, handle);
+    conform_team_join(&idle, &handle);
+    conform_data(&idle, "idle", 4 * KIB);
+}
+
 void conform_load_plugin(void)
 {
     conform_enter(CONFORM_OWN, "dlopen");
@@ -135,23 +154,36 @@ void conform_find_table(void)
         &conform_self.plugin, (enum conform_abi)conform_self.order.abi, &conform_self.table));
 }
 
+static void carry_out(const struct conform_order *order)
+{
+    struct conform_case variant = { 0 };
+    bool is_case = order->task == CONFORM_RUN_CASE && conform_case_at(order->case_index, &variant);
+
+    if (!conform_self.plugin.library)
+        conform_load_plugin();
+    if (order->task == CONFORM_SURVEY) {
+        survey();
+        return;
+    }
+    if (order->abi != (int)conform_self.table.abi || (is_case && variant.rule->starts_cold))
+        conform_team_close(&idle);
+    conform_find_table();
+    open_memory();
+    if (is_case) {
+        run_case(&variant);
+    } else {
+        open_idle_team();
+        conform_rank_report(CONFORM_DONE, NULL, "");
+    }
+}
+
 bool conform_serve_as_rank(void)
 {
-    struct conform_case variant;
-
     if (!conform_rank_attach())
         return false;
-    while (conform_rank_take_order()) {
-        if (!conform_self.plugin.library)
-            conform_load_plugin();
-        if (conform_self.order.is_survey) {
-            survey();
-        } else if (conform_case_at(conform_self.order.case_index, &variant)) {
-            conform_find_table();
-            open_memory();
-            run_case(&variant);
-        }
-    }
+    while (conform_rank_take_order())
+        carry_out(&conform_self.order);
+    conform_team_close(&idle);
     conform_memory_close(&conform_self.memory);
     return true;
 }

@@ -12,7 +12,7 @@ struct cli_conform_request {
     const char *plugin; /* as it was typed; NULL is ours */
     int abi;            /* -1 is all that the plugin has */
     char filter[4096];  /* "" is all cases */
-    bool strict, as_json;
+    bool has_rank_count, strict, as_json;
     const char *junit;
 };
 

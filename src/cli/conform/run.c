@@ -1,12 +1,11 @@
 #include "cli/conform/run.h"
 
 #include "cli/command.h"
+#include "cli/conform/launcher.h"
 #include "cli/conform/report.h"
 
 #include <errno.h>
 #include <string.h>
-
-#define FOLLOW_MS 30000
 
 static bool is_chosen(const struct cli_conform_request *request, int abi,
                       const struct conform_case *variant)
@@ -93,21 +92,6 @@ static gantry_status run_table(struct conform_runner *runner, enum conform_abi a
     return GANTRY_OK;
 }
 
-/* Gives every rank of a job rank 0's exit status. A launcher ends the job when any rank fails, so
- * none may exit before rank 0 has had its say. */
-static int follow_first_rank(const struct cli_conform_request *request, int exit_status)
-{
-    int all[CONFORM_MAX_RANKS];
-
-    fflush(stdout);
-    if (request->plan.job &&
-        gantry_job_allgather(request->plan.job, NULL, GANTRY_ALL_RANKS, "conform-status",
-                             &exit_status, sizeof(exit_status), gantry_deadline_after_ms(FOLLOW_MS),
-                             all) == GANTRY_OK)
-        return all[0];
-    return exit_status;
-}
-
 static int open_junit(const struct cli_conform_request *request, FILE **out)
 {
     if (request->plan.settings.rank == 0 && request->junit && !(*out = fopen(request->junit, "we")))
@@ -131,7 +115,7 @@ static int run_tables(const struct cli_conform_request *request, struct conform_
 
     if (!planned)
         return is_first ? refuse_filter(request) : CLI_USAGE;
-    if (follow_first_rank(request, open_junit(request, &junit)) != CLI_OK)
+    if (cli_conform_follow_first_rank(request, open_junit(request, &junit)) != CLI_OK)
         return CLI_USAGE;
     cli_conform_report_open(&report, request, &survey, planned, junit);
     for (int abi = 0; abi < CONFORM_ABI_COUNT && status == GANTRY_OK; abi++) {
@@ -157,7 +141,7 @@ int cli_conform_run(struct cli_conform_request *request)
     request->plan.settings.may_dump_core = count_chosen(request, may_have) == 1;
     if (conform_runner_open(&request->plan, &runner) != GANTRY_OK)
         return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    int exit_status = follow_first_rank(request, run_tables(request, runner));
+    int exit_status = cli_conform_follow_first_rank(request, run_tables(request, runner));
 
     conform_runner_close(runner);
     return exit_status;

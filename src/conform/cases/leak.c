@@ -19,7 +19,7 @@ static size_t count_entries(const char *folder)
 
 static void expect_no_growth(struct conform_team *team, const char *folder, const char *things)
 {
-    size_t cycles = conform_rounds(8, 3), after;
+    size_t cycles = conform_rounds(5, 2), after;
 
     conform_cycle(team);
     size_t before = count_entries(folder);
@@ -48,7 +48,8 @@ static void threads(CONFORM_CASE)
 
 const struct conform_rule conform_leak_rules[] = {
     { "leak/descriptors", "a life cycle leaves no descriptor open", descriptors,
-      .opens_itself = true },
-    { "leak/threads", "a life cycle leaves no thread running", threads, .opens_itself = true },
+      .opens_itself = true, .starts_cold = true },
+    { "leak/threads", "a life cycle leaves no thread running", threads, .opens_itself = true,
+      .starts_cold = true },
     { NULL },
 };

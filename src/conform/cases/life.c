@@ -166,7 +166,8 @@ const struct conform_rule conform_life_rules[] = {
       "the listener may be closed after connect, and the block before the windows", plain_cycle },
     { "life/rccl-order", "the listener may stay to the end, and windows may go before the block",
       plain_cycle, .as_rccl = true },
-    { "life/init-again", "init works again after finalize", init_again, .opens_itself = true },
+    { "life/init-again", "init works again after finalize", init_again, .opens_itself = true,
+      .starts_cold = true },
     { "life/gpu-handle", "the GPU's handle is not NULL, fits 63 bits, and works in data calls",
       gpu_handle },
     { "life/foreign-instance", "connect does not rely on its instance pointer", foreign_instance,
@@ -184,6 +185,6 @@ const struct conform_rule conform_life_rules[] = {
     { "life/freed-first", "host memory may be freed before it is deregistered", freed_first },
     { "life/live-blocks", "closeColl may come while blocks are alive", live_blocks, .oldest = 13 },
     { "life/unload", "the library may be unloaded after finalize, and loaded again", unload,
-      .opens_itself = true },
+      .opens_itself = true, .starts_cold = true },
     { NULL },
 };

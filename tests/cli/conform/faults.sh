@@ -52,9 +52,11 @@ test_every_rule_has_a_fault() {
 
 test_every_fault_is_tried() {
     local sources=$GANTRY_TEST_SOURCE/tests fault
-    for fault in $(sed -n 's/^    { "\([a-z0-9-]*\)",.*/\1/p' "$sources"/fakes/plugins/faulty_*.c); do
+    sed -n 's/^    { "\([a-z0-9-]*\)",.*/\1/p' "$sources"/fakes/plugins/faulty_*.c >members
+    [[ -s members ]]
+    while read -r fault; do
         grep -qw -- "$fault" "$sources"/cli/conform/* || fail "no test uses $fault"
-    done
+    done <members
 }
 
 run_tests "$@"

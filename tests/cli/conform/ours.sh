@@ -27,4 +27,4 @@ test_our_plugin_passes_strictly() {
          else [] end) == []'
 }
 
-run_tests
+run_tests test_our_plugin_passes_strictly

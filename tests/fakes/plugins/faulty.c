@@ -258,7 +258,7 @@ static void apply(const struct fault *fault)
 
 __attribute__((constructor)) static void choose_member(void)
 {
-    const struct fault *const families[] = { data_faults, setup_faults };
+    const struct fault *const families[] = { data_faults, setup_faults, NULL };
 
     if (fault_is("crashes-when-loaded"))
         abort();
@@ -277,7 +277,7 @@ __attribute__((constructor)) static void choose_member(void)
     correct.put_signal = put_signal;
     correct.get = get;
     ncclRmaPlugin_v15 = correct;
-    for (size_t i = 0; i < sizeof(families) / sizeof(*families); i++) {
+    for (size_t i = 0; families[i]; i++) {
         for (const struct fault *fault = families[i]; fault->name; fault++) {
             if (fault_is(fault->name))
                 apply(fault);
