@@ -44,7 +44,7 @@ test_the_tarball() {
     expect_command "$PWD/unpacked"
 }
 
-# dpkg installs it into a root of its own, so that the machine stays as it is.
+# dpkg unpacks it into a root of its own, so that the machine stays as it is.
 test_the_deb() {
     command -v dpkg-shlibdeps >/dev/null || skip "no dpkg-dev"
     make_package DEB
@@ -54,8 +54,8 @@ test_the_deb() {
         fail "the package depends on a library that is opened on demand"
     fi
     mkdir -p system/var/lib/dpkg
-    PATH=$PATH:/usr/sbin:/sbin expect_exit 0 dpkg --root system --log dpkg.log \
-        --force-depends,not-root,script-chrootless --install package/gantry_*.deb
+    PATH=$PATH:/usr/sbin:/sbin expect_exit 0 dpkg --root "$PWD/system" --log dpkg.log \
+        --force-not-root --unpack package/gantry_*.deb
     expect_library "$PWD/system/usr"
     expect_command "$PWD/system/usr"
 }
