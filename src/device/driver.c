@@ -80,6 +80,7 @@ static bool stop(struct gantry_driver *driver, uint64_t timeout_ms)
         return true;
     if (gantry_worker_is_busy(driver->worker) || !slots_are_idle(driver))
         return false;
+    driver->retry_ns = 0; /* should this outlast the wait, the next user starts afresh */
     gantry_worker_submit(driver->worker, shut_down, driver);
     return gantry_worker_wait(driver->worker, INIT_TIMEOUTS * timeout_ms);
 }

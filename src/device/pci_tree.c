@@ -20,9 +20,10 @@ struct tree {
 
 static bool load_topology(struct tree *tree)
 {
-    /* These would start vendors' runtimes, open a display, or move the thread between CPUs. */
+    /* These would start vendors' runtimes, open a display, or move the thread between CPUs. "pci"
+     * leaks, and only repeats what hwloc reads from sysfs. */
     static const char *const unwanted[] = { "cuda",      "nvml", "opencl", "rsmi",
-                                            "levelzero", "gl",   "x86" };
+                                            "levelzero", "gl",   "x86",    "pci" };
 
     if (hwloc_topology_init(&tree->topology) != 0) {
         tree->topology = NULL;

@@ -25,6 +25,22 @@ static bool leads_to(const gantry_item *way, const gantry_item *gpu)
                   gantry_item_text_or(gpu, GANTRY_FIELD_UUID, "")) == 0;
 }
 
+/* The peers are normally in the order of their indexes, so the search starts about there. */
+static const gantry_item *find_way(const gantry_item *gpu, const gantry_item *peer)
+{
+    size_t count = gantry_item_count(gpu, GANTRY_FIELD_PEERS);
+    size_t start = (size_t)gantry_item_int_or(peer, GANTRY_FIELD_INDEX, 0) + count - 1;
+
+    for (size_t i = 0; i < count; i++) {
+        const gantry_item *way =
+            gantry_item_at(gpu, GANTRY_FIELD_PEERS, (start % count + i) % count);
+
+        if (leads_to(way, peer))
+            return way;
+    }
+    return NULL;
+}
+
 static gantry_p2p p2p_of(const gantry_item *way, gantry_field field)
 {
     return (gantry_p2p)gantry_item_int_or(way, field, GANTRY_P2P_UNKNOWN);
@@ -37,11 +53,8 @@ gantry_status gantry_gpu_pair(const gantry_item *gpu, const gantry_item *peer, g
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a pair is two GPUs of one snapshot");
     if (gantry_item_status(gpu, GANTRY_FIELD_PEERS) == GANTRY_NOT_ASKED)
         return gantry_fail(GANTRY_NOT_ASKED, "the snapshot was taken without the topology");
-    const gantry_item *way;
-
     /* If there is none, the GPU did not answer, and everything is unknown. */
-    for (size_t i = 0; (way = gantry_item_at(gpu, GANTRY_FIELD_PEERS, i)) && !leads_to(way, peer);)
-        i++;
+    const gantry_item *way = find_way(gpu, peer);
     int64_t nvlinks = gantry_item_int_or(way, GANTRY_FIELD_NVLINK_COUNT, -1);
     gantry_pair pair = {
         .nvlinks = nvlinks >= 0 && nvlinks <= INT32_MAX ? (int32_t)nvlinks : -1,

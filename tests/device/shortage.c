@@ -7,7 +7,7 @@ static _Atomic long countdown = -1;
 
 #define WRAP(result, name, parameters, arguments)                                     \
     result __real_##name parameters;                                                  \
-    result __wrap_##name parameters;                                                  \
+    GANTRY_API result __wrap_##name parameters;                                       \
     result __wrap_##name parameters                                                   \
     {                                                                                 \
         return atomic_fetch_sub(&countdown, 1) == 0 ? NULL : __real_##name arguments; \
