@@ -11,6 +11,8 @@
 #define WORD sizeof(uint64_t)
 #define CHUNK_BYTES ((size_t)256 << 10)
 #define SHOWN_BYTES 8
+#define GUARD_BYTES 256
+#define GUARD_VALUE 0xCC
 
 void conform_window_pattern(const struct conform_window *window, uint32_t rank, size_t offset,
                             size_t bytes, unsigned char *out)
@@ -32,6 +34,43 @@ void conform_window_pattern(const struct conform_window *window, uint32_t rank, 
             memcpy(out, (char *)&word + offset % WORD, part);
         out += part;
         offset += part;
+    }
+}
+
+static size_t end_of(const struct conform_window *window)
+{
+    return window->spec.lead + window->spec.bytes;
+}
+
+static size_t guard_bytes(const struct conform_window *window)
+{
+    return GANTRY_MIN(window->buffer.bytes - end_of(window), GUARD_BYTES);
+}
+
+void conform_window_initialise(struct conform_window *window)
+{
+    unsigned char guard[GUARD_BYTES];
+
+    conform_window_pattern(window, window->team->rank, 0, window->bytes, window->expected);
+    conform_require(
+        conform_buffer_write(&window->buffer, window->spec.lead, window->bytes, window->expected));
+    memset(guard, GUARD_VALUE, sizeof(guard));
+    if (guard_bytes(window))
+        conform_require(
+            conform_buffer_write(&window->buffer, end_of(window), guard_bytes(window), guard));
+}
+
+void conform_window_verify_guard(const struct conform_window *window)
+{
+    size_t bytes = guard_bytes(window);
+    unsigned char found[GUARD_BYTES];
+
+    if (bytes)
+        conform_require(conform_buffer_read(&window->buffer, end_of(window), bytes, found));
+    for (size_t at = 0; at < bytes; at++) {
+        if (found[at] != GUARD_VALUE)
+            conform_fail("window \"%s\", offset %zu, past its end: expected %02x, found %02x",
+                         window->spec.name, window->spec.bytes + at, GUARD_VALUE, found[at]);
     }
 }
 

@@ -219,8 +219,8 @@ void conform_team_close(struct conform_team *team)
 {
     /* A stray or repeated write may have come late. */
     for (struct conform_window *window = team->windows; window; window = window->next) {
-        if (!team->quirks.ignores_errors)
-            conform_window_verify(window, 0, window->bytes, "at the end");
+        conform_window_verify(window, 0, window->bytes, "at the end");
+        conform_window_verify_guard(window);
     }
     if (!team->quirks.rccl_order)
         conform_team_close_block(team);

@@ -25,9 +25,7 @@ struct conform_window *conform_window_prepare(struct conform_team *team,
     conform_require(
         conform_buffer_allocate(spec->is_on_host ? &conform_self.host : &conform_self.memory,
                                 spec->lead + spec->bytes, flags, &window->buffer));
-    conform_window_pattern(window, team->rank, 0, spec->bytes, window->expected);
-    conform_require(
-        conform_buffer_write(&window->buffer, spec->lead, spec->bytes, window->expected));
+    conform_window_initialise(window);
     return window;
 }
 

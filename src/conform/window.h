@@ -55,6 +55,11 @@ struct conform_window *conform_signals(struct conform_team *team, size_t words);
 void conform_window_pattern(const struct conform_window *window, uint32_t rank, size_t offset,
                             size_t bytes, unsigned char *out);
 
+/* Gives the window and its model their first contents. What is left of the buffer's last page
+ * becomes a guard, which the second function checks. */
+void conform_window_initialise(struct conform_window *window);
+void conform_window_verify_guard(const struct conform_window *window);
+
 /* Stores into this rank's part, as its GPU would, and into the model. */
 void conform_window_fill(struct conform_window *window, size_t offset, size_t bytes, int value);
 

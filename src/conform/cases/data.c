@@ -52,6 +52,11 @@ static void last_byte(CONFORM_CASE)
     op.source = conform_data(team, "source", bytes);
     op.target = conform_data(team, "target", bytes);
     conform_play_around(team, op, 1);
+    /* From the middle, so that any byte too many differs from the guard behind the target. */
+    op.source_offset = KIB;
+    op.target_offset = bytes - 1;
+    op.target = conform_data(team, "second target", bytes);
+    conform_play_around(team, op, 1);
 }
 
 static void empty_put(CONFORM_CASE)
@@ -106,7 +111,8 @@ const struct conform_rule conform_data_rules[] = {
       odd_signalled_puts, .contexts = 3 },
     { "data/odd-gets", "a get of any size and alignment changes its bytes and no others", odd_gets,
       .contexts = 3, .needs = CONFORM_NEEDS_GET },
-    { "data/last-byte", "a window of any size can be used to its last byte", last_byte },
+    { "data/last-byte", "a window of any size can be used to its last byte, and no further",
+      last_byte },
     { "data/empty-put", "a put of no bytes succeeds, and changes nothing", empty_put },
     { "data/large", "a put may be larger than any staging buffer", large },
     { "self/operations", "a rank may put to, signal and get from itself", to_self },

@@ -69,6 +69,7 @@ ALTERS(accepts_any_op, op.signal_op > 2, op.signal_op = GANTRY_PLUGIN_SIGNAL_INC
 ALTERS(loses_one_in_1500, history.posts % 1500 == 1499, op.kind = PUT)
 ALTERS(rounds_puts_up, op.kind == PUT && op.context == 2, op.bytes = rounded_up(op.bytes))
 ALTERS(rounds_payloads_up, is_signal(&op), op.bytes = rounded_up(op.bytes))
+ALTERS(rounds_all_up, true, op.bytes = rounded_up(op.bytes))
 ALTERS(rounds_gets_up, op.kind == GET, op.bytes = rounded_up(op.bytes))
 ALTERS(wraps_at_8_mib, true, op.bytes %= 8 * MIB)
 ALTERS(needs_data_handles, is_signal(&op) && !op.source, raise(SIGSEGV))
@@ -122,6 +123,12 @@ static result freezes_registrations(struct op op)
     if (!when_first_used)
         when_first_used = history.registered;
     return when_first_used == history.registered ? forward(op) : REFUSED;
+}
+
+static result register_more(void *group, void *at, size_t bytes, int type, uint64_t flags,
+                            void **handle)
+{
+    return correct.register_memory(group, at, bytes + 8, type, flags, handle);
 }
 
 /* Ordering */
@@ -337,6 +344,7 @@ const struct fault data_faults[] = {
     { "rounds-puts-up", rounds_puts_up },
     { "rounds-payloads-up", rounds_payloads_up },
     { "rounds-gets-up", rounds_gets_up },
+    { "writes-past-the-end", rounds_all_up, .slots.register_memory = register_more },
     { "is-off-by-one", is_off_by_one },
     { "refuses-empty-puts", refuses_empty_puts },
     { "wraps-at-8-mib", wraps_at_8_mib },

@@ -85,6 +85,7 @@ static void wait_for_other_groups(void)
 
     for (closing++; closing < history.groups;)
         usleep(1000);
+    closing--;
 }
 
 static void *own_instance;
