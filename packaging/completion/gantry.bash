@@ -20,7 +20,7 @@ _gantry_offer() {
 # _gantry_value NAME TYPED: completes a value or operand by its name in the help.
 _gantry_value() {
     case $1 in
-    *PROGRAM*) _gantry_offer -c -- "$2" ;;
+    PROGRAM) _gantry_offer -c -- "$2" ;;
     *\|*) _gantry_offer -W "${1//[][|]/ }" -- "$2" ;;
     *FILE* | *PATH* | *DIR* | *PLUGIN* | *LIBRARY*) compopt -o default 2>/dev/null ;;
     esac
@@ -42,7 +42,8 @@ _gantry() {
     while read -r short long value; do
         values[$short]=$value values[$long]=$value flags+=" $long"
     done < <(_gantry_options "$program" "$command")
-    operands=$("$program" help "$command" 2>/dev/null | sed -n '1s/.*\[OPTION\]\.\.\. *//p')
+    read -r -a operands < <("$program" help "$command" 2>/dev/null |
+        sed -nE '1s/.*\[OPTION\]\.\.\.( \[--\])?//p')
 
     # Bash splits --name=value into three words.
     for word in "${COMP_WORDS[@]:at:COMP_CWORD-at}"; do
@@ -52,17 +53,19 @@ _gantry() {
             pending=''
         elif [[ $word == -?* ]]; then
             pending=${values[$word]-}
-        elif [[ $operands == *PROGRAM* ]]; then
+        elif [[ ${operands[0]-} == PROGRAM ]]; then
             _gantry_value FILE "$current"
             return
+        else
+            operands=("${operands[@]:1}")
         fi
     done
     if [[ $pending ]]; then
         _gantry_value "$pending" "${current#=}"
-    elif [[ $current == -* || -z $operands ]]; then
+    elif [[ $current == -* || ${#operands[@]} == 0 ]]; then
         _gantry_offer -W "$flags" -- "$current"
     else
-        _gantry_value "$operands" "$current"
+        _gantry_value "${operands[0]}" "$current"
     fi
 }
 

@@ -44,8 +44,10 @@ done
 operands=${help[1]#*\[OPTION\]...}
 if [[ $operands == *PROGRAM* ]]; then
     specs+=('(-)*::program:_normal')
-elif [[ -n $operands ]]; then
-    _gantry_action $operands
-    specs+=("*:operand:$action")
+else
+    for text in ${=operands}; do
+        _gantry_action $text
+        specs+=(":operand:$action")
+    done
 fi
 _arguments -S $specs

@@ -44,6 +44,7 @@ function add_code(line) {
 }
 
 /^\/\* (clang-format|NOLINT)/ { next }
+/^\/\* The rest is private/ { exit }
 
 depth == 0 && /^\/\*/ {
     flush_entry()
@@ -64,7 +65,7 @@ in_comment {
 # The bodies of macros and of inline functions are left out.
 in_macro { in_macro = /\\$/; next }
 in_body { in_body = !/^}/; next }
-/^\{$/ { in_body = 1; next }
+/^\{$/ && code !~ /class [^>(]*\n$/ { in_body = code != ""; next }
 
 /^#include <gantry\/.*\.h>/ {
     page = $2

@@ -9,7 +9,7 @@ make_command() {
 #!/bin/sh
 [ "$1" = help ] || exec printf 'Commands:\n  show     Show it\n  shout    Say it\n\n'
 cat <<HELP
-Usage: gantry show [OPTION]... [put|get]
+Usage: gantry show [OPTION]... put|get [slow|soon]
 
 Options:
   -n, --count N           How many [at most]
@@ -41,6 +41,7 @@ test_bash() {
     expect_offer careful ./sample show --mode = c
     expect_offer '' ./sample show -n ''
     expect_offer 'put get' ./sample show -n 3 --quiet ''
+    expect_offer 'slow soon' ./sample show get ''
     expect_offer env gantry en
     expect_offer env gantry help en
     expect_offer --json gantry env --j
@@ -60,7 +61,7 @@ note() { print -r -- "$BUFFER" >>lines; BUFFER= }
 zle -N note && bindkey -e && bindkey '^N' note
 END
     timeout 60 zsh -f -s 'gantry en' 'gantry env --j' './sample show --mode ca' \
-        './sample show -n 3 --q' './sample show g' <<'END'
+        './sample show -n 3 --q' './sample show g' './sample show get so' <<'END'
 zmodload zsh/zpty
 TERM=xterm zpty shell zsh -f -i
 zpty -w shell 'source ./setup; echo ${:-rea}dy'
@@ -71,7 +72,8 @@ zpty -r -m shell output '*finished*'
 zpty -d shell
 END
     printf '%s \n' 'gantry env' 'gantry env --json' './sample show --mode careful' \
-        './sample show -n 3 --quiet' './sample show get' | diff - lines
+        './sample show -n 3 --quiet' './sample show get' './sample show get soon' |
+        diff - lines
 }
 
 run_tests "$@"
