@@ -51,7 +51,8 @@ GANTRY_API gantry_status gantry_health_judge(const gantry_snapshot *snapshot,
                                              const gantry_item *gpu, gantry_health_topic topic,
                                              gantry_health_verdict *out);
 
-/* The fields that verdicts read, for gantry_snapshot_opts: far quicker to take than all. */
+/* The fields that verdicts read, and the driver's version, for gantry_snapshot_opts: far quicker
+ * to take than all. */
 GANTRY_API const gantry_field *gantry_health_fields(uint32_t *count);
 
 GANTRY_END_DECLS

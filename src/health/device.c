@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#define COOL_CELSIUS 60
 #define RESET "stop its processes and run nvidia-smi --gpu-reset"
 
 static void judge_recovery(struct gantry_health_case *c)
@@ -101,6 +102,9 @@ void gantry_health_judge_throttle(struct gantry_health_case *c)
 
     if (!gantry_health_need(c, GANTRY_FIELD_THROTTLE_REASONS, &reasons))
         return;
+    /* Some laptop GPUs keep this flag up while they sleep. */
+    if ((reasons & GANTRY_THROTTLE_IDLE) && celsius >= 0 && celsius < COOL_CELSIUS)
+        reasons &= ~(int64_t)GANTRY_THROTTLE_SW_THERMAL;
     if (celsius >= 0)
         gantry_text_append(heat, sizeof(heat), ", at %" PRId64 " C", celsius);
     if (reasons & GANTRY_THROTTLE_HW_POWER_BRAKE)

@@ -20,6 +20,7 @@ static const struct {
 };
 
 static const gantry_field fields[] = {
+    GANTRY_FIELD_DRIVER_VERSION,
     GANTRY_FIELD_RECOVERY_ACTION,
     GANTRY_FIELD_ECC_ENABLED,
     GANTRY_FIELD_ECC_UNCORRECTED,

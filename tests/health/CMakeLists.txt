@@ -1,0 +1,1 @@
+gantry_add_test(health SOURCES health.c LIBRARIES fake_nvml)
