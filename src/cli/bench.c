@@ -4,11 +4,13 @@
 #include "util/text.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_TIME_MS 250
 #define DEFAULT_TIMEOUT_MS 60000
 #define LONGEST_MS (UINT64_C(60) * 60 * 1000)
 #define GRACE_MS 500
+#define RANKS_HEARD 4
 
 enum {
     OPTION_MEMORY,
@@ -78,21 +80,44 @@ static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
     return CLI_OK;
 }
 
-/* The ranks that a failure takes with it only repeat it, or say that a peer has gone. */
+/* Ranks often fail alike, or only because another has. So few are heard, and none twice. */
 static int explain(const struct cli_ranks_end *end, uint32_t count)
 {
-    int chosen = GANTRY_MAX(end->first_failed, 0);
+    const char *last = "";
+    int heard = 0;
 
-    for (uint32_t i = 0; i < count; i++) {
-        if (end->ranks[i].signal && !end->ranks[i].was_ended)
-            chosen = (int)i;
+    for (uint32_t i = 0; i < count && heard < RANKS_HEARD; i++) {
+        if (end->ranks[i].errors[0] && strcmp(end->ranks[i].errors, last) != 0) {
+            fputs(last = end->ranks[i].errors, stderr);
+            heard++;
+        }
     }
-    const struct cli_rank_end *rank = &end->ranks[chosen];
+    for (uint32_t i = 0; i < count; i++) {
+        const struct cli_rank_end *rank = &end->ranks[i];
 
-    fputs(rank->errors, stderr);
-    if (rank->exit_status > CLI_USAGE)
-        return cli_fail(CLI_FAILED, "rank %d %s", chosen, rank->how);
-    return rank->exit_status;
+        if (!rank->was_ended && (rank->signal || (rank->exit_status && !rank->errors[0])))
+            return cli_fail(CLI_FAILED, "rank %u %s", i, rank->how);
+    }
+    if (end->timed_out)
+        return cli_fail(CLI_FAILED, "timed out: a rank is stuck inside a call");
+    if (end->first_failed < 0)
+        return CLI_OK;
+    return end->ranks[end->first_failed].exit_status == CLI_USAGE ? CLI_USAGE : CLI_FAILED;
+}
+
+/* Shared memory is not refused when it is allocated, but when it is touched, by a kill. */
+static bool fits_in_memory(const struct bench_wishes *wishes, uint32_t ranks, uint32_t local_ranks)
+{
+    uint64_t needed = UINT64_C(2) * local_ranks * bench_series_area_bytes(&wishes->series, ranks);
+    uint64_t present = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    char needed_text[16], present_text[16];
+
+    if (wishes->memory != CONFORM_MEMORY_HOST || needed <= present)
+        return true;
+    cli_warn("these sizes and ranks need %s of memory, and this host has %s",
+             gantry_text_from_bytes(needed, needed_text),
+             gantry_text_from_bytes(present, present_text));
+    return false;
 }
 
 /* Each rank runs this same command, and finds itself in a job. */
@@ -123,10 +148,7 @@ static int start_ranks(const struct cli_args *args, const struct bench_series *s
     memcpy(next, args->operands, (size_t)args->operand_count * sizeof(*next));
     if (cli_ranks_start(&plan, &ranks) != GANTRY_OK)
         return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    const struct cli_ranks_end *end = cli_ranks_wait(ranks);
-    int exit_status = end->timed_out
-                          ? cli_fail(CLI_FAILED, "timed out: a rank is stuck inside a call")
-                          : explain(end, count);
+    int exit_status = explain(cli_ranks_wait(ranks), count);
 
     cli_ranks_close(ranks);
     return exit_status;
@@ -152,6 +174,12 @@ static int run(const struct cli_args *args)
     if (in_pairs && ranks % 2)
         return cli_usage_error(args, "%s works in pairs, so it needs an even number of ranks",
                                args->operands[0]);
+    uint32_t local_ranks = !in_job                                 ? (uint32_t)ranks
+                           : job.local_size == GANTRY_RANK_UNKNOWN ? 1
+                                                                   : job.local_size;
+
+    if (!fits_in_memory(&wishes, (uint32_t)ranks, local_ranks))
+        return CLI_USAGE;
     return in_job ? bench_rank_run(&wishes, &job)
                   : start_ranks(args, &wishes.series, (uint32_t)ranks);
 }

@@ -15,6 +15,7 @@ enum {
     OPTION_FROM,
     OPTION_ONLY,
     OPTION_SKIP,
+    OPTION_LOCAL,
     OPTION_TIMEOUT,
     OPTION_VERBOSE,
     OPTION_STEP,
@@ -28,6 +29,7 @@ static const struct cli_option options[] = {
                       "Judge the health of a recorded host; - is standard input" },
     [OPTION_ONLY] = { "only", 0, "STEPS", "Run only these steps, separated by commas" },
     [OPTION_SKIP] = { "skip", 0, "STEPS", "Leave these steps out" },
+    [OPTION_LOCAL] = { "local", 0, NULL, "Check this host alone, even under a launcher" },
     [OPTION_TIMEOUT] = { "timeout", 0, "TIME", "How long a step may take (30s to 60s, by step)" },
     [OPTION_VERBOSE] = { "verbose", 'v', NULL, "Show what the steps and their libraries print" },
     /* What the parent tells a step's child, for which --timeout is its patience. */
@@ -128,6 +130,7 @@ static int run(const struct cli_args *args)
     struct check_wishes wishes = {
         .as_json = args->values[OPTION_JSON] != NULL,
         .requires_gpu = args->values[OPTION_REQUIRE_GPU] != NULL,
+        .is_local = args->values[OPTION_LOCAL] != NULL,
         .is_verbose = args->values[OPTION_VERBOSE] != NULL,
     };
 

@@ -1,5 +1,6 @@
 #include "cli/bench/rank.h"
 
+#include "cli/bench/binding.h"
 #include "cli/bench/output.h"
 #include "cli/bench/plugin_channel.h"
 #include "cli/bench/team_channel.h"
@@ -9,7 +10,6 @@
 
 #include <gantry/check.h>
 
-#include <hwloc.h>
 #include <unistd.h>
 
 struct rank {
@@ -21,38 +21,13 @@ struct rank {
     json_t *report;
 };
 
-/* Gives this thread a core of its own, as MPI launchers do. Threads that the transport has started
- * stay free. Ranks that another launcher placed, or that outnumber the cores, are left alone. */
-static bool bind_to_core(const struct rank *rank)
-{
-    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-    hwloc_topology_t topology;
-    bool is_bound = false;
-
-    if (rank->wishes->binds && rank->job->launcher == GANTRY_LAUNCHER_GANTRY && allowed &&
-        hwloc_topology_init(&topology) == 0) {
-        if (hwloc_topology_load(topology) == 0 &&
-            hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) == 0 &&
-            hwloc_topology_restrict(topology, allowed, 0) == 0 &&
-            (uint32_t)GANTRY_MAX(hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE), 0) >=
-                rank->job->local_size) {
-            hwloc_obj_t core = hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE, rank->local_rank);
-
-            is_bound = core && hwloc_set_cpubind(topology, core->cpuset, HWLOC_CPUBIND_THREAD) == 0;
-        }
-        hwloc_topology_destroy(topology);
-    }
-    hwloc_bitmap_free(allowed);
-    return is_bound;
-}
-
 static gantry_status measure(const struct rank *rank, struct bench_channel *channel, char *way)
 {
     const struct bench_wishes *wishes = rank->wishes;
     const char *memory = conform_memory_name(wishes->memory);
 
-    json_object_update_new(rank->report,
-                           json_pack("{ss sb}", "memory", memory, "bound", bind_to_core(rank)));
+    json_object_update_new(rank->report, json_pack("{ss sb}", "memory", memory, "bound",
+                                                   wishes->binds && bench_bind_to_core(rank->job)));
     gantry_text_sanitize(way);
     if (!wishes->as_json && channel->rank == 0)
         fprintf(rank->out, "%u ranks, %s memory, through %s\n\n", channel->ranks, memory, way);
@@ -120,13 +95,9 @@ static gantry_status run_through_plugin(const struct rank *rank, const char *pat
 }
 
 /* Closing anything would wait for peers that wait for this rank; its end frees them at once. */
-static _Noreturn void give_up(enum cli_exit exit_status, const struct rank *rank)
+static _Noreturn void give_up(const struct rank *rank)
 {
-    if (exit_status == CLI_USAGE)
-        cli_warn("%s", gantry_last_error());
-    else
-        cli_warn("rank %u: %s", rank->job->rank, gantry_last_error());
-    _exit(exit_status);
+    _exit(cli_fail(CLI_FAILED, "rank %u: %s", rank->job->rank, gantry_last_error()));
 }
 
 int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job)
@@ -141,16 +112,17 @@ int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job
     struct conform_table table;
 
     if (bench_output_reserve(&rank.out) != GANTRY_OK)
-        give_up(CLI_FAILED, &rank);
+        give_up(&rank);
     if (wishes->plugin && find_table(wishes, &plugin, &table) != GANTRY_OK)
-        give_up(CLI_USAGE, &rank);
-    if (conform_memory_open(wishes->memory, rank.local_rank, &rank.memory) != GANTRY_OK ||
-        (wishes->plugin ? run_through_plugin(&rank, plugin.path, &table)
-                        : run_through_api(&rank)) != GANTRY_OK)
-        give_up(CLI_FAILED, &rank);
+        _exit(cli_fail(CLI_USAGE, "%s", gantry_last_error()));
+    if (conform_memory_open(wishes->memory, rank.local_rank, &rank.memory) != GANTRY_OK)
+        _exit(cli_fail(CLI_FAILED, "%s", gantry_last_error()));
+    gantry_status status =
+        wishes->plugin ? run_through_plugin(&rank, plugin.path, &table) : run_through_api(&rank);
+
+    if (status != GANTRY_OK || bench_output_return(rank.out) != GANTRY_OK)
+        give_up(&rank);
     conform_memory_close(&rank.memory);
-    if (bench_output_return(rank.out) != GANTRY_OK)
-        give_up(CLI_FAILED, &rank);
     if (wishes->as_json && job->rank == 0)
         cli_json_print(rank.report);
     else

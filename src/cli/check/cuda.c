@@ -58,11 +58,12 @@ static void try_devices(struct check_worker *worker, int first, int end, int cou
         }
     }
     check_send(worker, json_pack("{si sb}", "gpus", count, "shareable", is_shareable));
-    check_report(worker, CLI_PASS, "cuda", NULL, "%d device%s visible; %s a context and keeps data",
-                 count, count == 1 ? " is" : "s are",
-                 count == 1       ? "it takes"
-                 : worker->in_job ? "each rank's takes"
-                                  : "each takes");
+    check_report(worker, CLI_PASS, "cuda", NULL,
+                 "%d device%s visible; made a context and checked a copy on %s", count,
+                 count == 1 ? "" : "s",
+                 worker->in_job ? "each rank's"
+                 : count == 1   ? "it"
+                                : "each");
 }
 
 static void run(struct check_worker *worker)

@@ -65,7 +65,7 @@ static void ask_nvml_version(gantry_library_version_info *out)
 static json_t *found_result(const char *name, const char *version, const char *file)
 {
     json_t *result =
-        check_result(CLI_PASS, name, NULL, "%-11s %s", version[0] ? version : "?", file);
+        check_result(CLI_PASS, name, NULL, "%-12s %s", version[0] ? version : "?", file);
 
     json_object_set_new(result, "version", cli_json_text(version[0] ? version : NULL));
     json_object_set_new(result, "path", cli_json_text(file));
@@ -228,8 +228,7 @@ static const char *version_at(json_t *rank, const char *name)
     json_t *line;
     size_t at;
 
-    json_array_foreach(json_object_get(rank, "lines"), at, line)
-    {
+    json_array_foreach (json_object_get(rank, "lines"), at, line) {
         if (strcmp(check_text(line, "name"), name) == 0)
             return check_text(line, "version");
     }

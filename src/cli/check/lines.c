@@ -62,10 +62,8 @@ static json_t *group(json_t *ranks)
     json_t *names = json_object(), *rank, *line;
     size_t number, at;
 
-    json_array_foreach(ranks, number, rank)
-    {
-        json_array_foreach(json_object_get(rank, "lines"), at, line)
-        {
+    json_array_foreach (ranks, number, rank) {
+        json_array_foreach (json_object_get(rank, "lines"), at, line) {
             const char *name = check_text(line, "name"), *detail = check_text(line, "detail");
 
             if (verdict_of(line) == CLI_VERDICT_COUNT)
@@ -119,7 +117,8 @@ static int worst_concern(json_t *variants)
     json_t *result;
     int worst = 0;
 
-    json_object_foreach(variants, detail, result) worst = GANTRY_MAX(worst, concern(result));
+    json_object_foreach (variants, detail, result)
+        worst = GANTRY_MAX(worst, concern(result));
     return worst;
 }
 
@@ -128,12 +127,10 @@ void check_lines_publish(const struct check_step *step, json_t *ranks, struct ch
     json_t *names = group(ranks), *variants, *result;
     const char *name, *detail;
 
-    json_object_foreach(names, name, variants)
-    {
+    json_object_foreach (names, name, variants) {
         int least = step->is_collective ? worst_concern(variants) : 0;
 
-        json_object_foreach(variants, detail, result)
-        {
+        json_object_foreach (variants, detail, result) {
             if (concern(result) < least)
                 continue;
             if (json_array_size(json_object_get(result, "ranks")) < json_array_size(ranks))

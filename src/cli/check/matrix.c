@@ -82,10 +82,8 @@ static void collect(struct matrix *matrix)
             json_array_append_new(matrix->pairs,
                                   json_pack("{s[ii]}", "ranks", (int)low, (int)high));
     }
-    json_array_foreach(matrix->ranks, number, rank)
-    {
-        json_array_foreach(json_object_get(rank, "lines"), at, line)
-        {
+    json_array_foreach (matrix->ranks, number, rank) {
+        json_array_foreach (json_object_get(rank, "lines"), at, line) {
             if (has(line, "pair"))
                 take_line(matrix, line);
         }
@@ -127,8 +125,7 @@ static void mark_slow_among(json_t *alike)
     json_t *pair;
     size_t at;
 
-    json_array_foreach(alike, at, pair)
-    {
+    json_array_foreach (alike, at, pair) {
         double own_trip = figure(pair, "best_" TRIP);
         double harmless = has(pair, "same_host") ? HARMLESS_LOCAL_US : HARMLESS_NETWORK_US;
 
@@ -152,8 +149,7 @@ static json_t *judge(const struct matrix *matrix)
     const char *key;
     size_t at;
 
-    json_array_foreach(matrix->pairs, at, pair)
-    {
+    json_array_foreach (matrix->pairs, at, pair) {
         char wiring[32];
 
         if (!is_measured(pair))
@@ -163,13 +159,11 @@ static json_t *judge(const struct matrix *matrix)
         add_to_group(groups, wiring, pair);
         json_array_append(measured, pair);
     }
-    json_object_foreach(groups, key, alike)
-    {
+    json_object_foreach (groups, key, alike) {
         if (json_array_size(alike) >= LEAST_ALIKE)
             mark_slow_among(alike);
     }
-    json_array_foreach(matrix->pairs, at, pair)
-    {
+    json_array_foreach (matrix->pairs, at, pair) {
         const char *status = has(pair, "error")   ? "fail"
                              : !is_measured(pair) ? "skip"
                              : is_slow(pair)      ? "warn"
@@ -227,8 +221,7 @@ static void publish_troubled(const struct matrix *matrix, const char *status,
     json_t *pair;
     size_t at;
 
-    json_array_foreach(matrix->pairs, at, pair)
-    {
+    json_array_foreach (matrix->pairs, at, pair) {
         size_t low = member(pair, 0), high = member(pair, 1);
         char name[64], detail[2048] = "";
 
@@ -248,14 +241,17 @@ static void publish_troubled(const struct matrix *matrix, const char *status,
 
 static void describe_speed(json_t *measured, char *text, size_t size)
 {
-    const json_t *first = json_array_get(measured, 0);
+    bool shares_gpu = false;
     char large[16];
+
+    for (size_t i = 0; i < json_array_size(measured); i++)
+        shares_gpu |= has(json_array_get(measured, i), "same_gpu");
 
     gantry_text_append(text, size, "%d B round trip %s, %s at %s; every byte checked",
                        CHECK_SMALL_BYTES, bench_figure_time(median(measured, TRIP)).text,
                        gantry_text_from_bytes(CHECK_LARGE_BYTES, large),
                        bench_figure_speed(median(measured, SPEED)).text);
-    if (has(first, "same_gpu"))
+    if (shares_gpu)
         gantry_text_append(text, size, " (ranks share a GPU, and without MPS take turns on it)");
 }
 
@@ -332,8 +328,7 @@ static void publish_links(const struct matrix *matrix)
     const char *way;
     size_t at;
 
-    json_array_foreach(matrix->pairs, at, pair)
-    {
+    json_array_foreach (matrix->pairs, at, pair) {
         char key[1024];
 
         snprintf(key, sizeof(key), "%s on %s: %s", check_text(pair, "link"),
@@ -342,8 +337,7 @@ static void publish_links(const struct matrix *matrix)
         if (has(pair, "link"))
             add_to_group(groups, key, pair);
     }
-    json_object_foreach(groups, way, linked)
-    {
+    json_object_foreach (groups, way, linked) {
         size_t count = json_array_size(linked);
         char which[256] = "";
 
@@ -375,9 +369,10 @@ static void publish(const struct matrix *matrix, json_t *measured)
         return;
     draw(matrix, "Round trip, us", TRIP);
     draw(matrix, "Bandwidth, GB/s", SPEED);
-    puts(count_with(matrix, "warn")
-             ? "      ! marks a figure 3 times worse than that of like pairs\n"
-             : "");
+    if (count_with(matrix, "warn"))
+        printf("\n      ! marks a figure over %g times worse than that of like pairs\n",
+               SLOW_FACTOR);
+    matrix->output->needs_gap = true;
 }
 
 void check_matrix_conclude(const struct check_step *step, json_t *ranks,

@@ -1,9 +1,11 @@
 /* Each pair makes a team of its own, so that one which cannot connect is one broken cell. */
 #include "cli/check/pairs.h"
 
+#include "cli/bench/binding.h"
 #include "cli/bench/measure.h"
 #include "cli/bench/team_channel.h"
 #include "cli/check/gpu.h"
+#include "util/clock.h"
 
 #include <gantry/check.h>
 #include <gantry/cuda.h>
@@ -117,6 +119,9 @@ static gantry_status connect_and_measure(const struct tour *tour, const uint32_t
 
     GANTRY_CHECK(gantry_job_connect_team(tour->worker->job, pair, 2, "pair", &opts, team));
     describe_link(*team, line);
+    /* Not if there are further teams to come, whose threads would inherit the one core. */
+    if (tour->worker->info.world_size == 2 && tour->memory.memory == GANTRY_MEMORY_HOST)
+        bench_bind_to_core(&tour->worker->info);
     return measure(tour, *team, line);
 }
 
@@ -153,7 +158,7 @@ static void make_tour(struct tour *tour)
     for (uint32_t round = 0; round < check_round_count(info->world_size); round++) {
         uint32_t partner = partner_in(round, info->rank, info->world_size);
 
-        deadline.ns += tour->worker->patience_ms * (round == 0 ? 1 : 2) * 1000000;
+        deadline.ns += tour->worker->patience_ms * (round == 0 ? 1 : 2) * GANTRY_NS_PER_MS;
         if (partner != info->rank)
             visit(tour, partner, deadline);
     }

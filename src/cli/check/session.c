@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #define NAME_WIDTH 20
-#define FAREWELL_MS 20000
+#define MEETING_MS 30000
 
 const struct check_step *const check_steps[CHECK_STEP_COUNT] = {
     &check_libraries,      &check_health,        &check_cuda,       &check_handles,
@@ -47,7 +47,10 @@ static void begin_section(struct session *session, const char *heading)
 {
     if (writes_text(session) && (!session->heading || strcmp(heading, session->heading) != 0))
         printf("\n%s\n", heading);
+    else if (session->output.needs_gap)
+        putchar('\n');
     session->heading = heading;
+    session->output.needs_gap = false;
     fflush(stdout);
 }
 
@@ -80,8 +83,7 @@ static void note_gpus(struct session *session, json_t *ranks)
     bool has_failed = false;
     json_t *rank;
 
-    json_array_foreach(ranks, number, rank)
-    {
+    json_array_foreach (ranks, number, rank) {
         json_t *found = check_lines_find(rank, "gpus");
 
         has_failed |= check_lines_have_failure(json_object_get(rank, "lines"));
@@ -153,8 +155,19 @@ static bool needs_cuda(const struct check_wishes *wishes)
     return needs;
 }
 
+static gantry_status meet(const struct session *session, const char *name)
+{
+    uint64_t timeout_ms = session->wishes->timeout_ms ? session->wishes->timeout_ms : MEETING_MS;
+
+    if (!session->output.in_job)
+        return GANTRY_OK;
+    return gantry_job_allgather(session->job, NULL, GANTRY_ALL_RANKS, name, NULL, 0,
+                                gantry_deadline_after_ms(timeout_ms), NULL);
+}
+
 static gantry_status run_steps(struct session *session)
 {
+    GANTRY_CHECK(meet(session, "check's start"));
     for (size_t i = 0; i < CHECK_STEP_COUNT; i++) {
         const struct check_step *step = check_steps[i];
         const char *reason = reason_to_skip(session, step);
@@ -195,9 +208,8 @@ static int close_report(struct session *session, bool can_meet)
     else
         json_decref(session->output.results.report);
     fflush(stdout);
-    if (session->output.in_job && can_meet)
-        gantry_job_allgather(session->job, NULL, GANTRY_ALL_RANKS, "farewell", NULL, 0,
-                             gantry_deadline_after_ms(FAREWELL_MS), NULL);
+    if (can_meet)
+        meet(session, "check's end");
     return exit_status;
 }
 
@@ -219,9 +231,9 @@ static int run_session(struct session *session)
     gantry_status status = run_steps(session);
 
     if (status != GANTRY_OK) {
-        cli_results_add(&session->output.results, CLI_FAIL, "job", gantry_last_error(),
-                        "Check that every rank runs this same command, and that they have PMIx or "
-                        "a shared GANTRY_STORE_DIR");
+        cli_results_add(
+            &session->output.results, CLI_FAIL, "job", gantry_last_error(),
+            "Start this same command on every rank, or check this host alone with --local");
         if (!speaks(session))
             cli_warn("rank %u: %s", info->rank, gantry_last_error());
     }
@@ -231,8 +243,9 @@ static int run_session(struct session *session)
 int check_machine(const struct check_wishes *wishes)
 {
     struct session session = { wishes, .info.size = sizeof(session.info) };
+    gantry_job_opts opts = { sizeof(opts), .world_size = wishes->is_local ? 1 : 0 };
 
-    if (gantry_job_open(NULL, &session.job) != GANTRY_OK)
+    if (gantry_job_open(&opts, &session.job) != GANTRY_OK)
         return cli_fail(CLI_USAGE, "%s", gantry_last_error());
     gantry_job_describe(session.job, &session.info);
     int exit_status = run_session(&session);

@@ -13,6 +13,7 @@ extern const struct check_step *const check_steps[CHECK_STEP_COUNT];
 struct check_wishes {
     bool is_chosen[CHECK_STEP_COUNT];
     bool as_json, requires_gpu, is_verbose;
+    bool is_local;       /* whatever launcher started this */
     uint64_t timeout_ms; /* 0: each step's own */
 };
 

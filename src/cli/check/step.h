@@ -26,6 +26,7 @@ struct check_worker {
 struct check_output {
     struct cli_results results;
     bool in_job;
+    bool needs_gap; /* a table was printed last */
 };
 
 struct check_step {

@@ -1,0 +1,10 @@
+#ifndef GANTRY_CLI_BENCH_BINDING_H
+#define GANTRY_CLI_BENCH_BINDING_H
+
+#include <gantry/job.h>
+
+/* Gives the calling thread a core of its own, as MPI launchers do; threads that have started stay
+ * free. Returns false for ranks that another launcher placed, or that outnumber the cores. */
+bool bench_bind_to_core(const gantry_job_info *job);
+
+#endif

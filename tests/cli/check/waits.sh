@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# The tests of gantry check that take a while.
+# shellcheck source=tests/cli/check/common.sh
+source "$(dirname "$0")/common.sh"
+
+test_a_step_that_hangs_fails_alone() {
+    use_stand_ins
+    GANTRY_TEST_MATH_FAULT=cublasLtMatmul:hang check 1 --only handles,nccl.gin --timeout 8s
+    expect_result handles.cublas pass
+    expect_result handles fail "timed out after 8 s while computing with cuBLASLt"
+    expect_result nccl.gin pass
+}
+
+test_a_hung_driver_does_not_stop_the_rest() {
+    use_stand_ins
+    GANTRY_TEST_NVML=nvmlInit_v2=hang GANTRY_NVML_TIMEOUT_MS=300 check 1 --only libraries,health,cuda
+    expect_result libraries.plugin pass
+    expect_result health.driver fail nvmlInit
+    expect_result cuda pass
+}
+
+test_every_pair_of_gpus_is_measured() {
+    use_stand_ins
+    GANTRY_TEST_CUDA_DEVICES=4 GANTRY_TEST_NVML=bridged check 0 --only transport.gpu
+    expect_json out '[.results[0].pairs[] | select(.bytes_per_second > 0) | .nvlinks > 0]
+        == [true, false, false, false, false, true]'
+}
+
+run_tests "$@"
