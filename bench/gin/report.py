@@ -51,9 +51,8 @@ def read(lines: Iterable[str]) -> Results:
     for line in filter(str.strip, lines):
         row = json.loads(line)
         if "gpu" in row:
-            results.machines.add(
-                f"NCCL {row['nccl']}, {row['ranks']} ranks on {row['gpus']} x {row['gpu']}, one host"
-            )
+            gpus = f"{row['gpus']} x {row['gpu']}"
+            results.machines.add(f"NCCL {row['nccl']}, {row['ranks']} ranks on {gpus}, one host")
         elif row["work"] == "idle":
             results.idle_percent[row["path"]] = float(row["core_percent"])
         else:
