@@ -63,6 +63,13 @@ static gantry_status link_to_self(struct gantry_peer *self)
     return st;
 }
 
+static gantry_status confirm_links(gantry_team *team, gantry_deadline deadline)
+{
+    for (struct gantry_peer *peer = team->peers; peer < team->peers + team->size; peer++)
+        GANTRY_CHECK(peer->link->confirm(peer, deadline));
+    return GANTRY_OK;
+}
+
 static gantry_status start_serving(gantry_team *team)
 {
     gantry_status st = GANTRY_OK;
@@ -106,6 +113,8 @@ static gantry_status connect_team(gantry_team *team, gantry_listener *listener,
     gantry_status st = exchange_with_all(team, links);
 
     if (team->is_out_of_step)
+        return st;
+    if (st == GANTRY_OK && (st = confirm_links(team, deadline)) == GANTRY_ERR_TIMEOUT)
         return st;
     if (st == GANTRY_OK)
         st = start_serving(team);

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "rma/gpu.h"
 #include "rma/team.h"
+#include "rma/ucx/worker.h"
 
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -44,6 +45,8 @@ static void after_fork_in_child(void)
 
     if (running) {
         running->is_orphan = true;
+        if (running->ucx)
+            gantry_ucx_worker_note_fork();
         GANTRY_LIST_EACH (node, &running->teams)
             gantry_team_disown(GANTRY_LIST_ITEM(node, struct gantry_team, in_engine));
         pthread_mutex_unlock(&running->lock);

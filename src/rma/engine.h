@@ -26,7 +26,8 @@ struct gantry_engine {
     /* Under `lock`. */
     pthread_mutex_t lock;
     struct gantry_list teams;
-    struct gantry_gpu *gpus; /* changed under both locks, and kept until the engine stops */
+    struct gantry_gpu *gpus;       /* changed under both locks, and kept until the engine stops */
+    struct gantry_ucx_worker *ucx; /* changed under both locks; NULL unless a link needs it */
     struct gantry_staging staging;
     struct gantry_list spare_requests;
     size_t spare_count;

@@ -4,6 +4,7 @@
 
 #include "rma/message.h"
 
+#include <gantry/deadline.h>
 #include <gantry/status.h>
 
 struct gantry_frame;
@@ -16,6 +17,8 @@ struct gantry_link_ops {
     /* The peer can map our memory. Payloads must then lie in the staging pool, which it reads in
      * place; otherwise they may be any host memory. */
     bool shares_memory;
+    /* How long messages may still arrive after the control socket has hung up. */
+    uint32_t lag_ms;
 
     /* Set-up and teardown run on the application's thread, without the engine's lock. */
 
@@ -23,6 +26,8 @@ struct gantry_link_ops {
     gantry_status (*offer)(struct gantry_peer *peer, struct gantry_frame *offer);
     /* Joins the end that the peer offered, and fills peer->transport. The descriptors are lent. */
     gantry_status (*join)(struct gantry_peer *peer, const struct gantry_frame *offer);
+    /* Waits until it is known that messages get through. The engine is running. */
+    gantry_status (*confirm)(struct gantry_peer *peer, gantry_deadline deadline);
     /* Makes received payloads readable by that kind of GPU's copy engines. */
     gantry_status (*pin)(struct gantry_peer *peer, struct gantry_gpu *gpu);
     /* Undoes offer, and join if it happened. */
@@ -40,8 +45,10 @@ struct gantry_link_ops {
     bool (*receive)(struct gantry_peer *peer, struct gantry_message *message, const void **payload);
     /* Gives back a received payload. They come back in order. */
     void (*release)(struct gantry_peer *peer, const void *payload);
+    /* Once the peer is dropped. False while the link may still read or write a payload. */
+    bool (*let_go)(struct gantry_peer *peer);
 };
 
-extern const struct gantry_link_ops gantry_link_shm;
+extern const struct gantry_link_ops gantry_link_shm, gantry_link_ucx;
 
 #endif

@@ -106,6 +106,13 @@ static gantry_status shm_join(struct gantry_peer *peer, const struct gantry_fram
     return st;
 }
 
+static gantry_status shm_confirm(struct gantry_peer *peer, gantry_deadline deadline)
+{
+    (void)peer;
+    (void)deadline;
+    return GANTRY_OK;
+}
+
 static gantry_status shm_pin(struct gantry_peer *peer, struct gantry_gpu *gpu)
 {
     const struct shm *shm = peer->link_state;
@@ -181,15 +188,23 @@ static void shm_release(struct gantry_peer *peer, const void *payload)
     (void)payload;
 }
 
+static bool shm_let_go(struct gantry_peer *peer)
+{
+    (void)peer;
+    return true;
+}
+
 const struct gantry_link_ops gantry_link_shm = {
     .name = "shm",
     .shares_memory = true,
     .offer = shm_offer,
     .join = shm_join,
+    .confirm = shm_confirm,
     .pin = shm_pin,
     .close = shm_close,
     .send = shm_send,
     .flush = shm_flush,
     .receive = shm_receive,
     .release = shm_release,
+    .let_go = shm_let_go,
 };

@@ -2,11 +2,11 @@
 #include "rma/listener.h"
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "base/status.h"
 #include "rma/secret.h"
 #include "rma/socket.h"
 #include "rma/team.h"
-#include "util/clock.h"
 #include "util/random.h"
 #include "util/text.h"
 
@@ -17,19 +17,11 @@
 /* Callers that have not yet said who they are, beyond one for each rank. The oldest makes way. */
 #define SPARE_CALLERS 32
 
-/* The first thing that a caller says. */
-struct hello {
-    uint32_t magic;
-    uint32_t version;
-    uint8_t token[GANTRY_TOKEN_BYTES];
-    uint64_t digest; /* of the handles */
-    uint32_t ranks, rank;
-};
-
 struct caller {
     int socket;
+    bool is_local;
     size_t have;
-    struct hello hello;
+    struct gantry_hello hello;
 };
 
 struct meeting {
@@ -56,75 +48,11 @@ static uint64_t digest_of(const gantry_team_handle *handles, uint32_t count)
     return digest;
 }
 
-static bool is_same_user(int socket)
-{
-    struct ucred other;
-    socklen_t length = sizeof(other);
-
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &other, &length) == 0 &&
-           other.uid == geteuid();
-}
-
-static void choose_shm(struct gantry_peer *peer)
-{
-    peer->link = &gantry_link_shm;
-    snprintf(peer->reason, sizeof(peer->reason), "it is on this host");
-}
-
-static gantry_status call_local(struct gantry_peer *peer, const struct gantry_address *address,
-                                gantry_deadline deadline)
-{
-    struct sockaddr_un name;
-    socklen_t length = gantry_address_to_local(address, &name);
-
-    if ((peer->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) < 0)
-        return gantry_fail_errno("cannot make a socket for rank %u", peer->rank);
-    while (connect(peer->socket, (struct sockaddr *)&name, length) != 0) {
-        if (errno != EAGAIN) {
-            (void)gantry_fail_errno("rank %u is not listening on this host", peer->rank);
-            return GANTRY_ERR_PEER_LOST;
-        }
-        if (gantry_deadline_left_ms(deadline) == 0)
-            return gantry_fail(GANTRY_ERR_TIMEOUT, "rank %u is taking no calls", peer->rank);
-        gantry_sleep_ns(GANTRY_NS_PER_MS);
-    }
-    if (!is_same_user(peer->socket))
-        return gantry_fail(GANTRY_ERR_PERMISSION, "rank %u runs as another user", peer->rank);
-    choose_shm(peer);
-    return GANTRY_OK;
-}
-
-static gantry_status call(const struct meeting *meeting, struct gantry_peer *peer,
-                          const gantry_team_handle *handle)
-{
-    struct hello hello = { GANTRY_MAGIC, GANTRY_PROTOCOL_VERSION, .digest = meeting->digest,
-                           .ranks = meeting->team->size, .rank = meeting->team->rank };
-    struct gantry_address address;
-
-    memcpy(&address, handle, sizeof(address));
-    if (address.magic != GANTRY_MAGIC)
-        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "rank %u's handle is not one of Gantry's",
-                           peer->rank);
-    if (address.version != GANTRY_PROTOCOL_VERSION)
-        return gantry_fail(GANTRY_ERR_NOT_SUPPORTED,
-                           "rank %u speaks version %u of the protocol, and this rank version %u",
-                           peer->rank, address.version, GANTRY_PROTOCOL_VERSION);
-    GANTRY_CHECK(call_local(peer, &address, meeting->deadline));
-    memcpy(hello.token, address.token, sizeof(hello.token));
-
-    gantry_status st = gantry_socket_send(peer->socket, &(struct iovec){ &hello, sizeof(hello) }, 1,
-                                          NULL, 0, meeting->deadline);
-
-    return st == GANTRY_OK
-               ? st
-               : gantry_fail(st, "calling rank %u: %s", peer->rank, gantry_last_error());
-}
-
 /* Takes the caller's socket if it is a rank. One that holds the token but disagrees with us is a
  * mistake of the application's, and fails the meeting. */
 static gantry_status admit(struct meeting *meeting, struct caller *caller)
 {
-    const struct hello *hello = &caller->hello;
+    const struct gantry_hello *hello = &caller->hello;
     gantry_team *team = meeting->team;
 
     if (hello->magic != GANTRY_MAGIC || hello->version != GANTRY_PROTOCOL_VERSION ||
@@ -142,10 +70,9 @@ static gantry_status admit(struct meeting *meeting, struct caller *caller)
         team->peers[hello->rank].socket >= 0)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "two callers claim rank %u", hello->rank);
     team->peers[hello->rank].socket = caller->socket;
-    choose_shm(&team->peers[hello->rank]);
     caller->socket = -1;
     meeting->awaited--;
-    return GANTRY_OK;
+    return gantry_peer_choose_link(&team->peers[hello->rank], caller->is_local, hello->wanted_link);
 }
 
 static void dismiss(struct meeting *meeting, size_t index)
@@ -175,22 +102,28 @@ static gantry_status hear(struct meeting *meeting, size_t index)
     return st;
 }
 
-static gantry_status pick_up(struct meeting *meeting)
+/* accept() also reports what has befallen the caller, which is no failure of ours. */
+static bool is_callers_failure(int error)
 {
-    int socket = accept4(meeting->listener->local_socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    return error != EMFILE && error != ENFILE && error != ENOBUFS && error != ENOMEM;
+}
+
+static gantry_status pick_up(struct meeting *meeting, size_t index)
+{
+    int socket =
+        accept4(meeting->listener->sockets[index], NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    bool is_local = index == 0;
 
     if (socket < 0)
-        return errno == EAGAIN || errno == EINTR || errno == ECONNABORTED
-                   ? GANTRY_OK
-                   : gantry_fail_errno("cannot accept a peer");
-    if (!is_same_user(socket)) {
+        return is_callers_failure(errno) ? GANTRY_OK : gantry_fail_errno("cannot accept a peer");
+    if (is_local && !gantry_socket_is_same_user(socket)) {
         gantry_log(GANTRY_LOG_WARN, "rank %u hung up on another user", meeting->team->rank);
         close(socket);
         return GANTRY_OK;
     }
     if (meeting->caller_count == meeting->most_callers)
         dismiss(meeting, 0);
-    meeting->callers[meeting->caller_count++] = (struct caller){ .socket = socket };
+    meeting->callers[meeting->caller_count++] = (struct caller){ socket, is_local };
     return hear(meeting, meeting->caller_count - 1);
 }
 
@@ -208,15 +141,19 @@ static gantry_status report_absent(const gantry_team *team)
 
 static gantry_status admit_all(struct meeting *meeting)
 {
+    const gantry_listener *listener = meeting->listener;
+
     while (meeting->awaited > 0) {
         size_t count = meeting->caller_count;
         struct pollfd *polled = meeting->polled;
 
         for (size_t i = 0; i < count; i++)
             polled[i] = (struct pollfd){ .fd = meeting->callers[i].socket, .events = POLLIN };
-        polled[count] = (struct pollfd){ .fd = meeting->listener->local_socket, .events = POLLIN };
+        for (size_t i = 0; i < listener->socket_count; i++)
+            polled[count + i] = (struct pollfd){ .fd = listener->sockets[i], .events = POLLIN };
 
-        gantry_status st = gantry_socket_wait(polled, count + 1, meeting->deadline);
+        gantry_status st =
+            gantry_socket_wait(polled, count + listener->socket_count, meeting->deadline);
 
         if (gantry_deadline_left_ms(meeting->deadline) == 0)
             return report_absent(meeting->team);
@@ -225,8 +162,10 @@ static gantry_status admit_all(struct meeting *meeting)
             if (polled[i].revents)
                 GANTRY_CHECK(hear(meeting, i));
         }
-        if (polled[count].revents)
-            GANTRY_CHECK(pick_up(meeting));
+        for (size_t i = 0; i < listener->socket_count; i++) {
+            if (polled[count + i].revents)
+                GANTRY_CHECK(pick_up(meeting, i));
+        }
     }
     return GANTRY_OK;
 }
@@ -242,16 +181,20 @@ gantry_status gantry_team_meet(gantry_team *team, gantry_listener *listener,
         .awaited = team->size - 1 - team->rank,
         .most_callers = (size_t)team->size + SPARE_CALLERS,
     };
+    struct gantry_hello hello = { GANTRY_MAGIC, GANTRY_PROTOCOL_VERSION, .digest = meeting.digest,
+                                  .ranks = team->size, .rank = team->rank };
 
+    GANTRY_CHECK(gantry_setting_number(GANTRY_SETTING_LINK, &hello.wanted_link));
     if (meeting.awaited > 0 &&
         memcmp(&handles[team->rank], &listener->address, sizeof(listener->address)) != 0)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "handle %u is not this listener's",
                            team->rank);
     for (uint32_t rank = 0; rank < team->rank; rank++)
-        GANTRY_CHECK(call(&meeting, &team->peers[rank], &handles[rank]));
+        GANTRY_CHECK(gantry_peer_call(&team->peers[rank], &handles[rank], hello, deadline));
 
     meeting.callers = calloc(meeting.most_callers, sizeof(*meeting.callers));
-    meeting.polled = calloc(meeting.most_callers + 1, sizeof(*meeting.polled));
+    meeting.polled =
+        calloc(meeting.most_callers + GANTRY_LENGTH(listener->sockets), sizeof(*meeting.polled));
     gantry_status st =
         meeting.callers && meeting.polled ? admit_all(&meeting) : gantry_fail_memory("a team");
 

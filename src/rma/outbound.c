@@ -20,6 +20,8 @@ static size_t largest_fragment(const struct gantry_request *request)
 {
     size_t large = gantry_slot_bytes(GANTRY_SLOT_LARGE);
 
+    if (!request->gpu && !request->peer->link->shares_memory)
+        return large;
     return request->gpu && request->message.bytes >= LARGE_FRAGMENTS * large
                ? large
                : gantry_slot_bytes(GANTRY_SLOT_MEDIUM);

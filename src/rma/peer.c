@@ -4,9 +4,11 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "rma/engine.h"
+#include "rma/socket.h"
 #include "rma/team.h"
 #include "util/clock.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -92,12 +94,26 @@ bool gantry_peer_ticket_ended(struct gantry_peer *peer, struct gantry_ticket tic
     return true;
 }
 
-void gantry_peer_hang_up(struct gantry_peer *peer)
+static void drop_after_last_words(struct gantry_peer *peer)
 {
-    /* Its last words may be acknowledgements, or that it is leaving. */
+    /* They may be acknowledgements, or that it is leaving. */
     gantry_inbound_receive(peer);
     gantry_inbound_execute(peer);
     gantry_peer_drop(peer, GANTRY_ERR_PEER_LOST, "is lost: it died, or its connection broke");
+}
+
+void gantry_peer_hang_up(struct gantry_peer *peer)
+{
+    int error = gantry_socket_error(peer->socket);
+
+    if (error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH) {
+        gantry_peer_drop(peer, GANTRY_ERR_PEER_LOST, "is lost: its host has stopped answering");
+    } else if (peer->link->lag_ms > 0 && atomic_load(&peer->state) == GANTRY_PEER_CONNECTED) {
+        gantry_engine_unwatch(peer->team->engine, peer);
+        peer->hung_up_at = gantry_now_ns();
+    } else {
+        drop_after_last_words(peer);
+    }
 }
 
 void gantry_peer_check_silence(struct gantry_peer *peer, uint64_t now)
@@ -105,8 +121,10 @@ void gantry_peer_check_silence(struct gantry_peer *peer, uint64_t now)
     const struct gantry_outbound *out = peer->out;
     uint32_t timeout_ms = peer->team->timeout_ms;
     bool is_awaited = out->sent > out->acknowledged || out->gets_made > out->gets_answered ||
-                      peer->closings_unanswered > 0;
+                      peer->closings_unanswered > 0 || peer->payloads_awaited > 0;
 
+    if (peer->hung_up_at && now >= peer->hung_up_at + peer->link->lag_ms * GANTRY_NS_PER_MS)
+        drop_after_last_words(peer);
     if (!is_awaited || peer->socket < 0 || !gantry_peer_is_talking(peer)) {
         peer->silent_since = 0;
     } else if (peer->was_heard || peer->silent_since == 0) {
@@ -146,7 +164,8 @@ static void fail_all(struct gantry_list *requests)
 static void drain(struct gantry_peer *peer)
 {
     gantry_inbound_execute(peer);
-    if (peer->in->retired < peer->in->received || !gantry_outbound_abandon(peer))
+    if (!peer->link->let_go(peer) || peer->in->retired < peer->in->received ||
+        !gantry_outbound_abandon(peer))
         return;
     fail_all(&peer->requests);
     fail_all(&peer->reply_requests);

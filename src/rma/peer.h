@@ -65,9 +65,11 @@ struct gantry_peer {
     struct gantry_list ready_lanes;
     struct gantry_lane replies, notices;
     unsigned closings_unanswered;
-    bool may_read_staging; /* dropped while perhaps alive, so its slots cannot be used again */
+    bool may_read_staging;     /* dropped while perhaps alive, so its slots cannot be used again */
+    unsigned payloads_awaited; /* that the link has asked the peer for */
     bool was_heard;
     uint64_t silent_since;
+    uint64_t hung_up_at; /* not 0 while the link's last messages are awaited */
     struct gantry_outbound *out;
     struct gantry_inbound *in;
 };

@@ -5,6 +5,7 @@
 #include "rma/gpu.h"
 #include "rma/pause.h"
 #include "rma/team.h"
+#include "rma/ucx/worker.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -53,6 +54,8 @@ void gantry_engine_progress_gpus(struct gantry_engine *engine)
 void gantry_engine_progress(struct gantry_engine *engine)
 {
     engine->must_poll = false;
+    if (engine->ucx)
+        gantry_ucx_worker_receive(engine->ucx);
     GANTRY_LIST_EACH (node, &engine->teams) {
         struct gantry_team *team = GANTRY_LIST_ITEM(node, struct gantry_team, in_engine);
 
@@ -60,6 +63,8 @@ void gantry_engine_progress(struct gantry_engine *engine)
             gantry_peer_progress(&team->peers[rank]);
     }
     gantry_engine_progress_gpus(engine);
+    if (engine->ucx)
+        gantry_ucx_worker_send(engine->ucx);
 }
 
 void gantry_engine_poll(struct gantry_engine *engine)
@@ -93,7 +98,8 @@ void gantry_engine_unwatch(struct gantry_engine *engine, struct gantry_peer *pee
         epoll_ctl(engine->epoll, EPOLL_CTL_DEL, peer->socket, NULL);
 }
 
-/* Events are read under the lock, so that the peers that they name still exist. */
+/* Events are read under the lock, so that the peers that they name still exist. One that names
+ * none is the doorbell's or UCX's, and has done its job by waking us. */
 static void handle_events(struct gantry_engine *engine)
 {
     struct epoll_event events[64];
@@ -144,7 +150,7 @@ static uint64_t choose_sleep(struct gantry_engine *engine, struct pace *pace, ui
         return 0;
     atomic_store(engine->depot->asleep, 1);
     gantry_engine_progress(engine);
-    if (engine->work != pace->work)
+    if (engine->work != pace->work || (engine->ucx && !gantry_ucx_worker_arm(engine->ucx)))
         return 0;
     return engine->must_poll ? gantry_nap_ns(quiet) : TICK_NS;
 }

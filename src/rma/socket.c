@@ -30,6 +30,15 @@ gantry_status gantry_socket_wait(struct pollfd *fds, size_t count, gantry_deadli
     }
 }
 
+int gantry_socket_error(int socket)
+{
+    int error = 0;
+
+    return getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) }) == 0
+               ? error
+               : errno;
+}
+
 /* After a call failed: waits if that will help, so that GANTRY_OK means "try again". */
 static gantry_status recover(int socket, short event, gantry_deadline deadline)
 {

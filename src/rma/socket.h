@@ -12,6 +12,9 @@
 /* Waits until at least one of the descriptors is ready. */
 gantry_status gantry_socket_wait(struct pollfd *fds, size_t count, gantry_deadline deadline);
 
+/* Takes the socket's pending errno, or gives 0. */
+int gantry_socket_error(int socket);
+
 /* Uses up `parts`. The descriptors, at most GANTRY_MOST_SEGMENTS, stay the caller's. */
 gantry_status gantry_socket_send(int socket, struct iovec *parts, size_t part_count, const int *fds,
                                  uint32_t fd_count, gantry_deadline deadline);

@@ -1,0 +1,84 @@
+/* The state of one UCX link. link_ucx.c makes and ends it; send.c and receive.c work it. */
+#ifndef GANTRY_RMA_UCX_LINK_H
+#define GANTRY_RMA_UCX_LINK_H
+
+#include "rma/peer.h"
+#include "rma/ucx/channel.h"
+#include "rma/ucx/packet.h"
+
+/* With its headers, a batch fits the 8 KiB segments of TCP and InfiniBand. */
+#define GANTRY_UCX_BATCH_BYTES 8000
+#define GANTRY_UCX_PACKETS_IN_FLIGHT 32
+
+struct gantry_ucx_sender {
+    struct gantry_ucx_key key; /* the peer's */
+    uint64_t numbered;         /* messages so far, with those in the batch */
+    uint16_t acknowledgement;
+    bool owes_packet; /* even if the batch is empty */
+
+    /* The peer's inbox is a ring. Positions only grow. */
+    uint64_t inbox_bytes, inbox_head;
+    uint64_t inbox_starts[GANTRY_MESSAGES_IN_FLIGHT]; /* the head before each message */
+
+    /* Single packets that UCX may still read: finished <= started. */
+    uint64_t finished, started;
+    struct gantry_ucx_departure {
+        struct gantry_ucx_header header;
+        void *request;
+    } departures[GANTRY_UCX_PACKETS_IN_FLIGHT];
+
+    struct gantry_ucx_departure batch_departure; /* while it lasts, nothing joins the batch */
+    size_t batch_count, batch_bytes;
+    char batch[GANTRY_UCX_BATCH_BYTES];
+};
+
+struct gantry_ucx_receiver {
+    struct gantry_ucx_arrivals arrivals;
+    uint16_t acknowledged; /* the count that the engine was last given */
+    const char *flaw;
+
+    uint64_t placed;                 /* messages before this have a place for their payloads */
+    uint64_t reply_get, reply_bytes; /* where the next reply to be placed belongs */
+    size_t landing_bytes;            /* what it holds of the landing pages */
+};
+
+struct gantry_ucx_link {
+    struct gantry_peer *peer;
+    struct gantry_ucx_worker *worker;
+    struct gantry_ucx_channel *channel; /* NULL until joined */
+    struct gantry_list in_worker;
+    struct gantry_ucx_key key;
+    bool was_greeted;
+    uint64_t ended_at, cut_at; /* when it began to let go, and saw its endpoint closed; or 0 */
+    struct gantry_ucx_sender sender;
+    struct gantry_ucx_receiver receiver;
+};
+
+/* All need the engine's lock. */
+
+/* send.c */
+bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *message,
+                     const void *payload);
+void gantry_ucx_flush(struct gantry_peer *peer);
+/* Sends the batch if it can, and keeps the link among the worker's busy ones until all is sent. */
+void gantry_ucx_push(struct gantry_ucx_link *link);
+/* Whether UCX has finished with all that was sent. */
+bool gantry_ucx_sender_stop(struct gantry_ucx_link *link, bool gives_up);
+
+/* receive.c */
+/* False if the packet was not kept. */
+bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet);
+bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message,
+                        const void **payload);
+void gantry_ucx_release(struct gantry_peer *peer, const void *payload);
+/* Discards what the engine has not taken. Returns whether UCX has finished with all of it. */
+bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up);
+
+/* link_ucx.c */
+/* Takes what an operation returned: gives its request, or NULL. A failure breaks the channel. */
+void *gantry_ucx_request_of(struct gantry_ucx_link *link, void *result);
+/* Frees and clears *request if it has ended, or if told to give it up; returns whether it is NULL.
+ * A failure breaks the channel. */
+bool gantry_ucx_request_reap(struct gantry_ucx_link *link, void **request, bool gives_up);
+
+#endif

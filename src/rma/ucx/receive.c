@@ -1,0 +1,208 @@
+/* The receiving half of a UCX link. Large payloads are fetched in order: straight into their target
+ * if that is host memory, and else into the pinned landing pages. */
+#include "rma/ucx/link.h"
+
+#include "rma/engine.h"
+#include "rma/secret.h"
+#include "rma/team.h"
+#include "rma/ucx/context.h"
+#include "rma/window.h"
+
+/* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
+#define MOST_FETCHES 4
+
+bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
+{
+    struct gantry_ucx_envelope envelope;
+
+    if (!gantry_ucx_packet_envelope(packet, &envelope) ||
+        envelope.key.index >= worker->link_capacity)
+        return false;
+    struct gantry_ucx_link *link = worker->links[envelope.key.index];
+
+    /* Late packets of a link that has closed end here too. */
+    if (!link || link->ended_at || link->receiver.flaw ||
+        !gantry_secret_equal(envelope.key.secret, link->key.secret, GANTRY_UCX_SECRET_BYTES))
+        return false;
+    link->was_greeted = link->peer->was_heard = true;
+    link->receiver.flaw = gantry_ucx_packet_unpack(packet, &envelope, &link->receiver.arrivals);
+    return !link->receiver.flaw;
+}
+
+/* A window that is closing may be gone before a fetch ends. */
+static char *host_target_of_put(const struct gantry_peer *peer, const struct gantry_message *put)
+{
+    const gantry_team *team = peer->team;
+    const gantry_window *window = gantry_window_find(team, put->window);
+
+    if (!window || window->own.gpu || team->peers[team->rank].closings_unanswered > 0 ||
+        atomic_load(&window->parts[team->rank].is_closed) ||
+        !gantry_range_fits(put->offset, put->bytes, window->own.bytes))
+        return NULL;
+    return window->own.base + put->offset;
+}
+
+/* The get that the reply is the next piece of; NULL if the engine is going to refuse it. */
+static const struct gantry_request *get_of_reply(const struct gantry_ucx_link *link,
+                                                 const struct gantry_message *reply)
+{
+    const struct gantry_outbound *out = link->peer->out;
+    const struct gantry_ucx_receiver *receiver = &link->receiver;
+
+    if (receiver->reply_get < out->gets_answered || receiver->reply_get >= out->gets_made)
+        return NULL;
+    const struct gantry_request *get = out->gets[receiver->reply_get % GANTRY_GETS_IN_FLIGHT];
+
+    return reply->bytes <= get->message.bytes - receiver->reply_bytes ? get : NULL;
+}
+
+/* A link never holds more than it leaves, so stalled peers do not starve the others. */
+static char *take_landing(struct gantry_ucx_link *link, size_t bytes)
+{
+    struct gantry_pages *landing = &link->worker->landing;
+    size_t free_before = landing->free_bytes;
+    char *run =
+        link->receiver.landing_bytes < free_before ? gantry_pages_take(landing, bytes) : NULL;
+
+    link->receiver.landing_bytes += free_before - landing->free_bytes;
+    return run;
+}
+
+void gantry_ucx_release(struct gantry_peer *peer, const void *payload)
+{
+    struct gantry_ucx_link *link = peer->link_state;
+    struct gantry_pages *landing = &link->worker->landing;
+    size_t free_before = landing->free_bytes;
+
+    if ((uintptr_t)payload - (uintptr_t)landing->base < GANTRY_UCX_LANDING_BYTES)
+        gantry_pages_give(landing, payload);
+    link->receiver.landing_bytes -= landing->free_bytes - free_before;
+}
+
+static bool start_fetch(struct gantry_ucx_link *link, struct gantry_ucx_arrival *arrival,
+                        char *host_target)
+{
+    const struct gantry_ucx_worker *worker = link->worker;
+    const struct gantry_ucp_request_param param = { GANTRY_UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                                    .memory_type = GANTRY_UCS_MEMORY_TYPE_HOST };
+    size_t bytes = arrival->message.bytes;
+
+    if (link->peer->payloads_awaited == MOST_FETCHES || link->channel->failure != GANTRY_UCS_OK ||
+        !(arrival->payload = host_target ? host_target : take_landing(link, bytes)))
+        return false;
+    gantry_ucx_enter();
+    arrival->request = gantry_ucx_request_of(
+        link, worker->ucx->ucp_am_recv_data_nbx(worker->handle, arrival->remote, arrival->payload,
+                                                bytes, &param));
+    gantry_ucx_leave();
+    arrival->remote = NULL;
+    arrival->is_fetching = true;
+    link->peer->payloads_awaited++;
+    worker->engine->work++;
+    return true;
+}
+
+/* False if the message has to wait. */
+static bool place(struct gantry_ucx_link *link, struct gantry_ucx_arrival *arrival)
+{
+    struct gantry_ucx_receiver *receiver = &link->receiver;
+    const struct gantry_message *message = &arrival->message;
+
+    if (message->kind == GANTRY_MESSAGE_PUT)
+        return !arrival->remote ||
+               start_fetch(link, arrival, host_target_of_put(link->peer, message));
+    if (message->kind != GANTRY_MESSAGE_REPLY)
+        return true;
+
+    const struct gantry_request *get = get_of_reply(link, message);
+
+    if (arrival->remote &&
+        !start_fetch(link, arrival, get && !get->gpu ? get->local + receiver->reply_bytes : NULL))
+        return false;
+    if (get && (receiver->reply_bytes += message->bytes) == get->message.bytes) {
+        receiver->reply_get++;
+        receiver->reply_bytes = 0;
+    }
+    return true;
+}
+
+static void place_all(struct gantry_ucx_link *link)
+{
+    struct gantry_ucx_receiver *receiver = &link->receiver;
+    struct gantry_ucx_arrivals *arrivals = &receiver->arrivals;
+
+    for (; receiver->placed - arrivals->taken < GANTRY_MESSAGES_IN_FLIGHT; receiver->placed++) {
+        struct gantry_ucx_arrival *arrival = gantry_ucx_arrival_at(arrivals, receiver->placed);
+        uint8_t kind = arrival->message.kind;
+
+        /* Once the engine has taken RELEASED a window may go, so nothing is fetched ahead of it. */
+        if (!kind || (kind == GANTRY_MESSAGE_RELEASED && receiver->placed > arrivals->taken))
+            return;
+        if (!place(link, arrival)) {
+            link->worker->engine->must_poll = true;
+            return;
+        }
+    }
+}
+
+/* A fetch that ended on a broken channel may have failed. */
+static bool has_landed(struct gantry_ucx_link *link, struct gantry_ucx_arrival *arrival)
+{
+    if (!arrival->is_fetching)
+        return true;
+    if (!gantry_ucx_request_reap(link, &arrival->request, false) ||
+        link->channel->failure != GANTRY_UCS_OK)
+        return false;
+    link->peer->payloads_awaited--;
+    link->peer->was_heard = true;
+    return true;
+}
+
+bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message,
+                        const void **payload)
+{
+    struct gantry_ucx_link *link = peer->link_state;
+    struct gantry_ucx_receiver *receiver = &link->receiver;
+    struct gantry_ucx_arrivals *arrivals = &receiver->arrivals;
+    struct gantry_ucx_arrival *next = gantry_ucx_arrival_at(arrivals, arrivals->taken);
+
+    place_all(link);
+    if (receiver->placed > arrivals->taken &&
+        arrivals->taken - peer->in->retired < GANTRY_MESSAGES_IN_FLIGHT && has_landed(link, next)) {
+        *message = next->message;
+        *payload = next->payload;
+        *next = (struct gantry_ucx_arrival){ 0 };
+        arrivals->taken++;
+    } else if (receiver->acknowledged != arrivals->acknowledged) {
+        *message = (struct gantry_message){ .kind = GANTRY_MESSAGE_ACK };
+        *payload = NULL;
+    } else {
+        if (receiver->flaw)
+            gantry_peer_drop(peer, GANTRY_ERR_CORRUPT, "sent %s", receiver->flaw);
+        else if (link->channel->failure != GANTRY_UCS_OK)
+            gantry_peer_drop(peer, GANTRY_ERR_PEER_LOST,
+                             "is lost: it died, or its connection broke (UCX: %s)",
+                             link->worker->ucx->ucs_status_string(link->channel->failure));
+        return false;
+    }
+    message->acknowledged = receiver->acknowledged = arrivals->acknowledged;
+    return true;
+}
+
+bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up)
+{
+    struct gantry_ucx_arrival *ring = link->receiver.arrivals.ring;
+    bool has_stopped = true;
+
+    for (struct gantry_ucx_arrival *it = ring; it < ring + GANTRY_MESSAGES_IN_FLIGHT; it++) {
+        if (!gantry_ucx_request_reap(link, &it->request, gives_up)) {
+            has_stopped = false;
+            continue;
+        }
+        if (it->remote)
+            link->worker->ucx->ucp_am_data_release(link->worker->handle, it->remote);
+        gantry_ucx_release(link->peer, it->payload);
+        *it = (struct gantry_ucx_arrival){ 0 };
+    }
+    return has_stopped;
+}

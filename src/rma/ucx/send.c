@@ -1,0 +1,185 @@
+/* The sending half of a UCX link. */
+#include "rma/ucx/link.h"
+
+#include "rma/engine.h"
+#include "rma/ucx/context.h"
+
+#include <string.h>
+
+#define LARGEST_BATCHED ((size_t)2 << 10)
+#define LARGEST_EAGER ((size_t)64 << 10)
+#define INBOX_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
+
+static struct gantry_ucx_departure *departure_at(struct gantry_ucx_sender *sender, uint64_t count)
+{
+    return &sender->departures[count % GANTRY_UCX_PACKETS_IN_FLIGHT];
+}
+
+static void reap(struct gantry_ucx_link *link, bool gives_up)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    gantry_ucx_request_reap(link, &sender->batch_departure.request, gives_up);
+    while (
+        sender->finished < sender->started &&
+        gantry_ucx_request_reap(link, &departure_at(sender, sender->finished)->request, gives_up))
+        sender->finished++;
+}
+
+static void mark_busy(struct gantry_ucx_link *link)
+{
+    if (gantry_list_is_empty(&link->in_worker))
+        gantry_list_append(&link->worker->busy_links, &link->in_worker);
+    link->worker->engine->must_poll = true;
+}
+
+/* `message` is NULL for a batch. Returns whether UCX has yet to finish with the packet. */
+static bool depart(struct gantry_ucx_link *link, struct gantry_ucx_departure *departure,
+                   const struct gantry_message *message, const void *data, size_t bytes,
+                   uint32_t protocol)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+    struct gantry_ucx_header *header = &departure->header;
+    const struct gantry_ucp_request_param param = { GANTRY_UCP_OP_ATTR_FIELD_FLAGS |
+                                                        GANTRY_UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                                    protocol,
+                                                    .memory_type = GANTRY_UCS_MEMORY_TYPE_HOST };
+
+    header->envelope = (struct gantry_ucx_envelope){
+        sender->key, (uint16_t)(sender->numbered - sender->batch_count), sender->acknowledgement
+    };
+    if (message)
+        header->message = *message;
+    sender->owes_packet = false;
+    if (link->channel->failure != GANTRY_UCS_OK)
+        return false;
+    gantry_ucx_enter();
+    departure->request = gantry_ucx_request_of(
+        link, link->worker->ucx->ucp_am_send_nbx(
+                  link->channel->endpoint, GANTRY_UCX_PACKET_ID, header,
+                  message ? sizeof(*header) : sizeof(header->envelope), data, bytes, &param));
+    gantry_ucx_leave();
+    if (departure->request)
+        mark_busy(link);
+    return departure->request;
+}
+
+static void send_batch(struct gantry_ucx_link *link)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    if (sender->batch_departure.request || (sender->batch_count == 0 && !sender->owes_packet))
+        return;
+    depart(link, &sender->batch_departure, NULL, sender->batch, sender->batch_bytes,
+           GANTRY_UCP_AM_SEND_FLAG_EAGER);
+    sender->batch_count = sender->batch_bytes = 0;
+}
+
+/* Finds the payload a place in the peer's inbox, which has room again as messages are
+ * acknowledged. Gives the head that taking the place leaves, or 0 if there is none yet. */
+static uint64_t find_place(const struct gantry_ucx_link *link, struct gantry_message *message)
+{
+    const struct gantry_ucx_sender *sender = &link->sender;
+    uint64_t start = (sender->inbox_head + INBOX_ALIGNMENT - 1) / INBOX_ALIGNMENT * INBOX_ALIGNMENT;
+    uint64_t oldest = link->peer->out->acknowledged;
+    uint64_t tail = oldest == sender->numbered
+                        ? sender->inbox_head
+                        : sender->inbox_starts[oldest % GANTRY_MESSAGES_IN_FLIGHT];
+
+    if (start % sender->inbox_bytes + message->bytes > sender->inbox_bytes)
+        start += sender->inbox_bytes - start % sender->inbox_bytes;
+    message->source_offset = start % sender->inbox_bytes;
+    return start + message->bytes - tail <= sender->inbox_bytes ? start + message->bytes : 0;
+}
+
+static bool add_to_batch(struct gantry_ucx_link *link, const struct gantry_message *message,
+                         const void *payload, size_t bytes)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    if (sender->batch_bytes + sizeof(*message) + bytes > sizeof(sender->batch))
+        send_batch(link);
+    if (sender->batch_departure.request)
+        return false;
+    memcpy(sender->batch + sender->batch_bytes, message, sizeof(*message));
+    if (bytes > 0)
+        memcpy(sender->batch + sender->batch_bytes + sizeof(*message), payload, bytes);
+    sender->batch_bytes += sizeof(*message) + bytes;
+    sender->batch_count++;
+    return true;
+}
+
+static bool send_single(struct gantry_ucx_link *link, const struct gantry_message *message,
+                        const void *payload, bool is_eager)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    if (sender->started - sender->finished == GANTRY_UCX_PACKETS_IN_FLIGHT)
+        return false;
+    if (sender->batch_count > 0)
+        send_batch(link);
+    sender->started +=
+        depart(link, departure_at(sender, sender->started), message, payload, message->bytes,
+               is_eager ? GANTRY_UCP_AM_SEND_FLAG_EAGER : GANTRY_UCP_AM_SEND_FLAG_RNDV);
+    return true;
+}
+
+bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *message,
+                     const void *payload)
+{
+    struct gantry_ucx_link *link = peer->link_state;
+    struct gantry_ucx_sender *sender = &link->sender;
+    struct gantry_message sent = *message;
+    size_t bytes = gantry_message_has_payload(message) ? message->bytes : 0;
+    bool is_eager = bytes <= GANTRY_MIN(LARGEST_EAGER, sender->inbox_bytes / 2);
+    uint64_t head = sender->inbox_head;
+
+    sender->acknowledgement = message->acknowledged;
+    if (message->kind == GANTRY_MESSAGE_ACK) {
+        sender->owes_packet = true;
+        return true;
+    }
+    if (bytes > 0 && is_eager && !(head = find_place(link, &sent)))
+        return false;
+    if (is_eager && bytes <= LARGEST_BATCHED ? !add_to_batch(link, &sent, payload, bytes)
+                                             : !send_single(link, &sent, payload, is_eager))
+        return false;
+    sender->inbox_starts[sender->numbered++ % GANTRY_MESSAGES_IN_FLIGHT] = sender->inbox_head;
+    sender->inbox_head = head;
+    return true;
+}
+
+/* A message to a quiet peer goes at once. Behind others it waits for the end of the engine's next
+ * round, and gathers company meanwhile. */
+void gantry_ucx_flush(struct gantry_peer *peer)
+{
+    struct gantry_ucx_link *link = peer->link_state;
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    if (sender->numbered - sender->batch_count == peer->out->acknowledged)
+        send_batch(link);
+    if (sender->batch_count > 0 || sender->owes_packet)
+        mark_busy(link);
+}
+
+static bool is_read_by_ucx(const struct gantry_ucx_sender *sender)
+{
+    return sender->finished < sender->started || sender->batch_departure.request;
+}
+
+void gantry_ucx_push(struct gantry_ucx_link *link)
+{
+    reap(link, false);
+    send_batch(link);
+    if (!is_read_by_ucx(&link->sender))
+        gantry_list_remove(&link->in_worker);
+}
+
+bool gantry_ucx_sender_stop(struct gantry_ucx_link *link, bool gives_up)
+{
+    reap(link, gives_up);
+    link->sender.batch_count = link->sender.batch_bytes = 0;
+    link->sender.owes_packet = false;
+    gantry_list_remove(&link->in_worker);
+    return !is_read_by_ucx(&link->sender);
+}
