@@ -14,6 +14,7 @@
 #define MOST_LIST_ITEMS 65536
 #define MOST_ITEMS (1 << 20)
 #define MOST_NICS 1024
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 struct reading {
     char path[128]; /* of the item being read, such as "gpus[2].nvlinks[0]." */
@@ -29,11 +30,13 @@ static gantry_status fail_type(const struct reading *reading, gantry_field field
                        reading->path, gantry_fields[field].name, expected);
 }
 
-/* The number that has this name; -1 if there is none. */
+/* The number that has this name, in either case; -1 if there is none. */
 static int64_t number_named(gantry_field field, const char *name)
 {
+    int position;
+
     for (int64_t i = 0; gantry_fields[field].names[i]; i++) {
-        if (strcmp(name, gantry_fields[field].names[i]) == 0)
+        if (gantry_text_to_choice(name, gantry_fields[field].names[i], &position))
             return i;
     }
     return -1;
@@ -88,6 +91,8 @@ static gantry_status read_text(const struct reading *reading, json_t *value, gan
         gantry_item_set_text(item, field, text);
     else if (number_named(field, text) >= 0)
         gantry_item_set_int(item, field, number_named(field, text));
+    else if (!text[0] || text[strspn(text, NAME_LETTERS)])
+        return fail_type(reading, field, "one word");
     else /* a choice that a later release has added */
         gantry_item_set_status(item, field, GANTRY_ERR_NOT_FOUND);
     return gantry_item_status(item, field) == GANTRY_ERR_NO_MEMORY

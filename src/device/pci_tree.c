@@ -76,9 +76,9 @@ static gantry_status load_tree(struct tree *tree)
 {
     if (!load_topology(tree))
         return GANTRY_ERR_SYSTEM;
-    size_t most = (size_t)hwloc_get_nbobjs_by_type(tree->topology, HWLOC_OBJ_OS_DEVICE);
+    int most = hwloc_get_nbobjs_by_type(tree->topology, HWLOC_OBJ_OS_DEVICE);
 
-    if (!(tree->nics = calloc(most + 1, sizeof(hwloc_obj_t))))
+    if (!(tree->nics = calloc((size_t)GANTRY_MAX(most, 1), sizeof(hwloc_obj_t))))
         return GANTRY_ERR_NO_MEMORY;
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(tree->topology, device));) {
         if (is_nic(device))

@@ -123,8 +123,10 @@ static void add_listed(struct gantry_driver *driver, const struct gantry_request
         return;
     }
     read_rows(driver->slots, count, request, timeout_ms, rows);
-    for (size_t i = 0; i < 2 * count; i++)
-        claim_member(&driver->roster, driver->slots[i % count], i < count, &rows[i % count]);
+    for (size_t i = 0; i < count; i++)
+        claim_member(&driver->roster, driver->slots[i], true, &rows[i]);
+    for (size_t i = 0; i < count; i++)
+        claim_member(&driver->roster, driver->slots[i], false, &rows[i]);
     for (size_t i = 0; i < count; i++)
         add_row(host, &rows[i], request);
     free(rows);

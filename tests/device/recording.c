@@ -60,6 +60,8 @@ static void what_is_no_recording_is_named(void)
         { "<?xml?>", GANTRY_ERR_CORRUPT, "not a JSON object" },
         { "{\"gpus\": []}", GANTRY_ERR_CORRUPT, "no \"format\"" },
         { "{\"format\": 1, \"results\": []}", GANTRY_ERR_CORRUPT, "no list of \"gpus\"" },
+        { "{\"format\": 1, \"gpus\": [{\"state\": \"ok.\"}]}", GANTRY_ERR_CORRUPT,
+          "gpus[0].state should be one word" },
         { "{\"format\": 2}", GANTRY_ERR_NOT_SUPPORTED, "format 2, from a newer Gantry" },
         { "{\"format\": 1,\n\"gpus\": [,]}", GANTRY_ERR_CORRUPT, "damaged at line 2" },
         { "{\"format\": 1, \"gpus\": [],}", GANTRY_ERR_CORRUPT, "damaged at line 1" },
@@ -79,7 +81,7 @@ static void a_later_release_may_add_to_format_1(void)
 {
     assert_ok(
         load_text("{\"format\": 1.0, \"new\": 1, \"gpus\": [{\"index\": 3.0, \"state\": \"new\","
-                  "\"throttle_reasons\": [\"new\", \"idle\"], \"power_watts\": 7, \"name\": null,"
+                  "\"throttle_reasons\": [\"new\", \" Idle\"], \"power_watts\": 7, \"name\": null,"
                   "\"unavailable\": {\"name\": \"ok\"}}]}"));
     assert_int(gpu(0), INDEX, 3);
     assert_real(gpu(0), POWER_WATTS, 7);

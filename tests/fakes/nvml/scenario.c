@@ -107,7 +107,7 @@ static char *unescape(const char *text)
     for (; copy && *text; to++) {
         bool is_escape = text[0] == '\\' && text[1] == 'x' && text[2] && text[3];
 
-        *to = is_escape ? (char)strtol((char[]){ text[2], text[3], 0 }, NULL, 16) : *text;
+        *to = (char)(is_escape ? strtol((char[]){ text[2], text[3], 0 }, NULL, 16) : *text);
         text += is_escape ? 4 : 1;
     }
     if (!copy)
