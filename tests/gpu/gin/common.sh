@@ -53,7 +53,7 @@ run_ranks() {
     local libraries
     libraries=$(nccl_library_folder "$1") || return
     LD_LIBRARY_PATH=$libraries:$build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
-        NCCL_SOCKET_IFNAME=lo GANTRY_IFNAME=lo NCCL_IB_DISABLE=1 \
+        NCCL_SOCKET_IFNAME=lo GANTRY_IFNAME=lo NCCL_IB_DISABLE=1 GANTRY_LOG=off \
         "$build/bin/gantry" run -n "$2" --split-hosts always --timeout "$3s" -- "${@:4}"
 }
 
@@ -77,6 +77,15 @@ path_settings() {
     staged) echo GANTRY_LINK=shm GANTRY_MAP_PEERS=no ;;
     ucx) echo GANTRY_LINK=ucx ;;
     *) die "there is no path \"$1\"" ;;
+    esac
+}
+
+# took_path PATH LOG: whether NCCL's log, at INFO, shows that transport in use.
+took_path() {
+    case $1 in
+    sockets) grep -q 'Using network Socket' "$2" && ! grep -q 'Gantry' "$2" ;;
+    ucx) grep -q 'Gantry: rank .* by ucx' "$2" ;;
+    *) grep -q 'Gantry: rank .* by shm' "$2" ;;
     esac
 }
 
