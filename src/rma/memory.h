@@ -36,7 +36,8 @@ struct gantry_memory_ops {
     const struct gantry_gpu_ops *gpu; /* NULL for host memory */
 
     gantry_status (*allocate)(struct gantry_region *region); /* zeroed */
-    /* Gives new descriptors. Memory that cannot be shared has no segments, which is no error. */
+    /* Once: gives descriptors away. Memory that cannot be shared has no segments, which is no
+     * error. */
     void (*share)(const struct gantry_region *region, struct gantry_layout *layout, int *fds);
     /* The descriptors are lent, and the layout is known to cover the region. */
     gantry_status (*map)(const struct gantry_layout *layout, const int *fds,

@@ -10,7 +10,7 @@
 struct mapping {
     void *start;
     size_t bytes;
-    int fd; /* -1 if it is not ours to share */
+    int fd; /* -1 once it is shared, or if it is not ours to share */
 };
 
 /* Takes over the mapping and its descriptor, also on failure. */
@@ -40,10 +40,12 @@ static gantry_status host_allocate(struct gantry_region *region)
 
 static void host_share(const struct gantry_region *region, struct gantry_layout *layout, int *fds)
 {
-    const struct mapping *owned = region->owned;
+    struct mapping *owned = region->owned;
 
-    if (!owned || (fds[0] = fcntl(owned->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    if (!owned || owned->fd < 0)
         return;
+    fds[0] = owned->fd;
+    owned->fd = -1;
     layout->offset = owned->bytes - region->bytes;
     layout->segment_count = 1;
     layout->segment_bytes[0] = owned->bytes;

@@ -32,7 +32,7 @@ struct registration {
     size_t bytes;
     bool allocates;
     gantry_window_opts opts;
-    bool may_map;
+    bool may_map, is_published;
     gantry_window *window;
     struct description description;
     int fds[GANTRY_MOST_SEGMENTS];
@@ -231,6 +231,7 @@ static gantry_status agree(struct registration *job, gantry_status st)
         return st;
     if (st == GANTRY_OK)
         st = gantry_window_publish(job->window);
+    job->is_published = st == GANTRY_OK;
 
     struct gantry_exchange mappings = {
         GANTRY_TOPIC_MAPPINGS, deadline,      .make = make_mapped, .take = take_mapped,
@@ -246,15 +247,18 @@ static gantry_status make_window(struct registration job, const gantry_window_op
     gantry_team *team = job.team;
 
     GANTRY_CHECK_GIVEN(team);
-    GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(gantry_team_check_owner(team));
     if (team->windows_made == UINT32_MAX)
         return gantry_fail(GANTRY_ERR_OVERFLOW, "this team has made all the windows that it can");
 
-    gantry_status st = agree(&job, prepare(&job, opts, ++team->windows_made));
+    uint32_t id = ++team->windows_made;
+    gantry_status st = agree(&job, out ? prepare(&job, opts, id)
+                                       : gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "out is NULL"));
 
-    if (st == GANTRY_OK)
+    if (st == GANTRY_OK && out)
         *out = job.window;
+    else if (job.is_published) /* a rank that did not time out may be using it */
+        gantry_window_close(job.window);
     else if (job.window)
         gantry_window_destroy(job.window);
     return st;

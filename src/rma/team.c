@@ -84,6 +84,14 @@ static gantry_status take_gather(void *user, struct gantry_peer *from,
                             gather->bytes);
 }
 
+/* Applications order their use of a window against the engine thread's by a barrier. That order
+ * runs through other processes, where a race detector cannot follow it; this shows it the same. */
+static void order_with_engine(gantry_team *team)
+{
+    gantry_engine_lock(team->engine);
+    gantry_engine_unlock(team->engine);
+}
+
 gantry_status gantry_team_allgather(gantry_team *team, const void *mine, size_t bytes,
                                     gantry_deadline deadline, void *all)
 {
@@ -100,7 +108,9 @@ gantry_status gantry_team_allgather(gantry_team *team, const void *mine, size_t 
         exchange.failure = gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a buffer to gather is NULL");
     else if (bytes > 0)
         gather.mine = memmove(gather.all + team->rank * bytes, mine, bytes);
+    order_with_engine(team);
     GANTRY_CHECK(gantry_control_exchange(team, &exchange));
+    order_with_engine(team);
     return exchange.absent ? gantry_control_report_absent(exchange.absent) : GANTRY_OK;
 }
 

@@ -106,7 +106,7 @@ gantry_status gantry_signal_wait(gantry_place word, uint64_t value, uint32_t fro
 {
     GANTRY_CHECK_GIVEN(word.window);
     gantry_team *team = word.window->team;
-    struct gantry_pause pause = { 0 };
+    struct gantry_pause pause = { .spins = word.window->own.gpu ? GANTRY_PAUSE_SPINS : 0 };
     uint64_t now = 0;
 
     GANTRY_CHECK(gantry_word_check(team, word, team->rank));

@@ -320,6 +320,8 @@ static void finished_means_there(struct rank *me)
             reach_stage(me, flavour + 1);
         } else {
             await_stage(me, flavour + 1);
+            /* Moves nothing, but shows ThreadSanitizer an order that ran through the other rank. */
+            assert_ok(gantry_context_wait(me->context, SOON));
             region_expect(&target, 0, MIB, 3);
         }
         free(data);
