@@ -115,13 +115,13 @@ static const char *find_flaw(const struct gantry_peer *peer, const struct gantry
 static bool start_landing(struct gantry_incoming *entry, struct gantry_gpu *gpu, unsigned hidden,
                           char *target)
 {
-    if (!gpu)
-        memcpy(target, entry->payload, entry->message.bytes);
-    else if (gantry_gpu_queue_has_room(&gpu->inbound))
+    if (gpu && !gantry_gpu_queue_has_room(&gpu->inbound))
+        return false;
+    if (gpu)
         entry->done = gantry_gpu_queue_copy(&gpu->inbound, GANTRY_COPY_FROM_HOST, hidden, target,
                                             entry->payload, entry->message.bytes);
-    else
-        return false;
+    else if (target != entry->payload) /* a link may have received it in place */
+        memcpy(target, entry->payload, entry->message.bytes);
     return true;
 }
 
