@@ -106,9 +106,9 @@ static void name_ranks(json_t *result, json_t *ranks, bool with_hosts)
 
 static int concern(const json_t *result)
 {
-    static const int order[CLI_VERDICT_COUNT] = { [CLI_SKIP] = 1, [CLI_WARN] = 2, [CLI_FAIL] = 3 };
+    enum cli_verdict verdict = verdict_of(result);
 
-    return order[verdict_of(result)];
+    return verdict == CLI_FAIL ? 3 : verdict == CLI_WARN ? 2 : verdict == CLI_SKIP;
 }
 
 static int worst_concern(json_t *variants)
