@@ -1,179 +1,14 @@
-/* Judges the pairs that pairs.c measured, and draws them. */
+/* Words the results of a transport step, and draws its matrices. */
 #include "cli/bench/figures.h"
 #include "cli/check/lines.h"
+#include "cli/check/pair_table.h"
 #include "cli/check/pairs.h"
 #include "util/text.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* A pair is slow if even its best is this many times worse than the median of at least LEAST_ALIKE
- * pairs. A busy host spoils some samples, and a bad link all. */
-#define SLOW_FACTOR 3.0
-#define LEAST_ALIKE 3
-/* What a further switch, and a core that two ranks share, may add to a round trip. */
-#define HARMLESS_NETWORK_US 5.0
-#define HARMLESS_LOCAL_US 50.0
 
 #define PAIRS_NAMED 8
 #define COLUMNS 12
-
-#define TRIP "round_trip_us"
-#define SPEED "bytes_per_second"
-
-struct matrix {
-    const struct check_step *step;
-    struct check_output *output;
-    json_t *ranks;
-    size_t count;
-    json_t *pairs; /* in the order 0-1, 0-2, ..., 1-2, ... */
-};
-
-static size_t member(const json_t *pair, size_t which)
-{
-    return (size_t)json_integer_value(json_array_get(json_object_get(pair, "ranks"), which));
-}
-
-static json_t *pair_at(const struct matrix *matrix, size_t a, size_t b)
-{
-    size_t low = GANTRY_MIN(a, b), high = GANTRY_MAX(a, b);
-
-    return json_array_get(matrix->pairs, low * (2 * matrix->count - low - 1) / 2 + high - low - 1);
-}
-
-static double figure(const json_t *pair, const char *key)
-{
-    return json_number_value(json_object_get(pair, key));
-}
-
-static bool has(const json_t *pair, const char *key)
-{
-    return json_object_get(pair, key) && !json_is_false(json_object_get(pair, key));
-}
-
-static bool is_measured(const json_t *pair)
-{
-    return has(pair, TRIP) && !has(pair, "error");
-}
-
-/* When one rank fails, its partner only sees it go: keep the error that tells more. */
-static void take_line(const struct matrix *matrix, json_t *line)
-{
-    json_t *members = json_object_get(line, "pair");
-    json_t *pair = pair_at(matrix, (size_t)json_integer_value(json_array_get(members, 0)),
-                           (size_t)json_integer_value(json_array_get(members, 1)));
-    gantry_status known = (gantry_status)figure(pair, "code");
-
-    if (has(line, "error") && (known == GANTRY_ERR_PEER_LOST || known == GANTRY_ERR_TIMEOUT)) {
-        json_object_del(pair, "error");
-        json_object_del(pair, "code");
-    }
-    json_object_update_missing(pair, line);
-    json_object_del(pair, "pair");
-}
-
-static void collect(struct matrix *matrix)
-{
-    json_t *rank, *line;
-    size_t number, at;
-
-    for (size_t low = 0; low < matrix->count; low++) {
-        for (size_t high = low + 1; high < matrix->count; high++)
-            json_array_append_new(matrix->pairs,
-                                  json_pack("{s[ii]}", "ranks", (int)low, (int)high));
-    }
-    json_array_foreach (matrix->ranks, number, rank) {
-        json_array_foreach (json_object_get(rank, "lines"), at, line) {
-            if (has(line, "pair"))
-                take_line(matrix, line);
-        }
-    }
-}
-
-/* Appends to the array that `groups` has under `key`. */
-static void add_to_group(json_t *groups, const char *key, json_t *pair)
-{
-    if (!json_object_get(groups, key))
-        json_object_set_new(groups, key, json_array());
-    json_array_append(json_object_get(groups, key), pair);
-}
-
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Of two middle values it takes the better: one bad rank of four spoils half of the pairs. */
-static double median(json_t *pairs, const char *key)
-{
-    size_t count = json_array_size(pairs);
-    double *values = calloc(count, sizeof(*values)), middle;
-
-    if (!values)
-        return 0;
-    for (size_t i = 0; i < count; i++)
-        values[i] = figure(json_array_get(pairs, i), key);
-    qsort(values, count, sizeof(*values), compare);
-    middle = values[strcmp(key, TRIP) == 0 ? (count - 1) / 2 : count / 2];
-    free(values);
-    return middle;
-}
-
-static void mark_slow_among(json_t *alike)
-{
-    double trip = median(alike, TRIP), speed = median(alike, SPEED);
-    json_t *pair;
-    size_t at;
-
-    json_array_foreach (alike, at, pair) {
-        double own_trip = figure(pair, "best_" TRIP);
-        double harmless = has(pair, "same_host") ? HARMLESS_LOCAL_US : HARMLESS_NETWORK_US;
-
-        if (own_trip > trip * SLOW_FACTOR && own_trip > trip + harmless)
-            json_object_set_new(pair, "usual_" TRIP, json_real(trip));
-        if (figure(pair, "best_" SPEED) * SLOW_FACTOR < speed)
-            json_object_set_new(pair, "usual_" SPEED, json_real(speed));
-    }
-}
-
-static bool is_slow(const json_t *pair)
-{
-    return has(pair, "usual_" TRIP) || has(pair, "usual_" SPEED);
-}
-
-/* Pairs are alike if they are wired alike. A pair that fell back to a slower link is still compared
- * with its neighbours, since that is a fault to be found. */
-static json_t *judge(const struct matrix *matrix)
-{
-    json_t *groups = json_object(), *measured = json_array(), *pair, *alike;
-    const char *key;
-    size_t at;
-
-    json_array_foreach (matrix->pairs, at, pair) {
-        char wiring[32];
-
-        if (!is_measured(pair))
-            continue;
-        snprintf(wiring, sizeof(wiring), "%d %d %d", has(pair, "same_host"), has(pair, "same_gpu"),
-                 figure(pair, "nvlinks") > 0);
-        add_to_group(groups, wiring, pair);
-        json_array_append(measured, pair);
-    }
-    json_object_foreach (groups, key, alike) {
-        if (json_array_size(alike) >= LEAST_ALIKE)
-            mark_slow_among(alike);
-    }
-    json_array_foreach (matrix->pairs, at, pair) {
-        const char *status = has(pair, "error")   ? "fail"
-                             : !is_measured(pair) ? "skip"
-                             : is_slow(pair)      ? "warn"
-                                                  : "pass";
-
-        json_object_set_new(pair, "status", json_string(status));
-    }
-    json_decref(groups);
-    return measured;
-}
 
 static size_t count_with(const struct matrix *matrix, const char *status)
 {
@@ -248,9 +83,10 @@ static void describe_speed(json_t *measured, char *text, size_t size)
         shares_gpu |= has(json_array_get(measured, i), "same_gpu");
 
     gantry_text_append(text, size, "%d B round trip %s, %s at %s; every byte checked",
-                       CHECK_SMALL_BYTES, bench_figure_time(median(measured, TRIP)).text,
+                       CHECK_SMALL_BYTES,
+                       bench_figure_time(check_pairs_median(measured, TRIP)).text,
                        gantry_text_from_bytes(CHECK_LARGE_BYTES, large),
-                       bench_figure_speed(median(measured, SPEED)).text);
+                       bench_figure_speed(check_pairs_median(measured, SPEED)).text);
     if (shares_gpu)
         gantry_text_append(text, size, " (ranks share a GPU, and without MPS take turns on it)");
 }
@@ -283,8 +119,9 @@ static void publish_summary(const struct matrix *matrix, json_t *measured)
     json_t *result = check_result(verdict, matrix->step->name, advice, "%s", detail);
 
     if (working)
-        json_object_update_new(result, json_pack("{sf sf}", TRIP, median(measured, TRIP), SPEED,
-                                                 median(measured, SPEED)));
+        json_object_update_new(result,
+                               json_pack("{sf sf}", TRIP, check_pairs_median(measured, TRIP), SPEED,
+                                         check_pairs_median(measured, SPEED)));
     json_object_set(result, "pairs", matrix->pairs);
     check_publish(matrix->output, result);
 }
@@ -335,7 +172,7 @@ static void publish_links(const struct matrix *matrix)
                  check_text(pair, "transport"), check_text(pair, "reason"));
         gantry_text_sanitize(key);
         if (has(pair, "link"))
-            add_to_group(groups, key, pair);
+            check_pairs_add_to_group(groups, key, pair);
     }
     json_object_foreach (groups, way, linked) {
         size_t count = json_array_size(linked);
@@ -380,8 +217,8 @@ void check_matrix_conclude(const struct check_step *step, json_t *ranks,
 {
     struct matrix matrix = { step, output, ranks, json_array_size(ranks), json_array() };
 
-    collect(&matrix);
-    json_t *measured = judge(&matrix);
+    check_pairs_collect(&matrix);
+    json_t *measured = check_pairs_judge(&matrix);
 
     /* With nothing to show, the hang or crash has been reported already. */
     if (count_with(&matrix, "skip") < json_array_size(matrix.pairs))

@@ -1,4 +1,5 @@
-/* The transport steps. pairs.c measures every pair of ranks, and matrix.c judges what it sent.
+/* The transport steps. pairs.c measures every pair of ranks, pair_table.c judges what it
+ * sent, and matrix.c shows that.
  *
  * Both ranks of a pair send a line with "pair": [lower, higher]. It has what they know of "link",
  * "transport", "reason", "same_host", "same_gpu", "mapped" and "nvlinks"; then, from the lower,

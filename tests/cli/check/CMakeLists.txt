@@ -1,7 +1,9 @@
 gantry_register_test(cli_check COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check.sh)
 gantry_register_test(cli_check_jobs COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/jobs.sh)
 gantry_register_test(cli_check_waits COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/waits.sh LABELS slow)
+gantry_register_test(cli_check_network COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/network.sh LABELS slow)
 
 set(cli ${PROJECT_SOURCE_DIR}/src/cli)
 gantry_add_test(check_matrix SOURCES matrix.c ${cli}/check/matrix.c ${cli}/check/lines.c
-                ${cli}/check/worker.c ${cli}/bench/figures.c ${cli}/results.c ${cli}/json.c)
+                ${cli}/check/pair_table.c ${cli}/check/worker.c
+                ${cli}/bench/figures.c ${cli}/results.c ${cli}/json.c)

@@ -74,6 +74,15 @@ static void one_slow_rank_marks_its_row(void **state)
     assert_contains(text, "3 node                1.00!    1.00!    1.00!       -");
 }
 
+static void a_slow_host_stands_out_even_in_most_pairs(void **state)
+{
+    json_t *ranks = make_ranks(3);
+
+    for (size_t low = 0; low < 2; low++)
+        change(ranks, low, 2, "{\"bytes_per_second\": 1e9, \"best_bytes_per_second\": 1.1e9}");
+    assert_contains(conclude(ranks), "3 pairs, 2 slow");
+}
+
 static void a_long_round_trip_stands_out(void **state)
 {
     json_t *ranks = make_ranks(3);
@@ -128,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_slow_rank_marks_its_row),
+        cmocka_unit_test(a_slow_host_stands_out_even_in_most_pairs),
         cmocka_unit_test(a_long_round_trip_stands_out),
         cmocka_unit_test(load_and_wiring_are_no_alarm),
         cmocka_unit_test(the_cause_is_shown_and_not_its_echo),

@@ -26,4 +26,20 @@ test_every_pair_of_gpus_is_measured() {
         == [true, false, false, false, false, true]'
 }
 
+test_a_job_reports_the_link_of_each_pair() {
+    check 0 --only libraries
+    jq -e 'any(.results[]; .name == "libraries.ucx" and .status == "pass")' out >/dev/null || skip "no UCX"
+    as_job 3 GANTRY_LINK=ucx
+    check 0 --only transport.host
+    expect_result transport.link pass "0-1: shm"
+    expect_result transport.link pass "0-2, 1-2: ucx on tcp"
+}
+
+test_a_rank_that_cannot_be_reached_breaks_only_its_pairs() {
+    as_job 3 GANTRY_LINK=ucx GANTRY_UCX_LIBRARY=/no/ucx.so
+    check 1 --only transport.host --timeout 15s
+    expect_result transport.host.1-2 fail /no/ucx.so
+    expect_json out '[.results[].pairs[]? | .status] == ["pass", "fail", "fail"]'
+}
+
 run_tests "$@"
