@@ -246,8 +246,10 @@ static gantry_status copy_as_two_rows(const struct gantry_cuda_gpu *state, unsig
                                       char *target, const char *source, size_t bytes)
 {
     struct gantry_cu_copy_2d copy = {
-        .source = { .type = GANTRY_CU_MEMORYTYPE_HOST, .host = source, .pitch = bytes / 2 },
-        .target = { .type = GANTRY_CU_MEMORYTYPE_DEVICE,
+        .source = { .type = GANTRY_CU_MEMORYTYPE_UNIFIED,
+                    .device = gantry_cu_pointer_of(source),
+                    .pitch = bytes / 2 },
+        .target = { .type = GANTRY_CU_MEMORYTYPE_UNIFIED,
                     .device = gantry_cu_pointer_of(target),
                     .pitch = bytes / 2 },
         .width = bytes / 2,
