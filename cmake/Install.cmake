@@ -47,7 +47,7 @@ if(is_top_level)
     endif()
     file(GLOB sources CONFIGURE_DEPENDS include/gantry/* ${packaging}/man/*)
     add_custom_command(OUTPUT man.stamp DEPENDS ${sources} ${command} VERBATIM
-                       COMMAND ${packaging}/man/build man ${PROJECT_VERSION}
+                       COMMAND ${packaging}/man/generate man ${PROJECT_VERSION}
                                $<$<BOOL:${command}>:$<TARGET_FILE:${command}>>
                        COMMAND ${CMAKE_COMMAND} -E touch man.stamp
                        COMMAND_EXPAND_LISTS COMMENT "Writing the man pages")

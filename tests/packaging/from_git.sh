@@ -9,7 +9,7 @@ publish() {
     url=file://$PWD/gantry.git
     local git=(git --git-dir "$PWD/gantry.git" --work-tree "$root" -C "$root")
     git init --quiet --bare --initial-branch main gantry.git
-    realpath --relative-to "$root" "$build" >gantry.git/info/exclude
+    echo "/$(realpath --relative-to "$root" "$build")" >gantry.git/info/exclude
     "${git[@]}" add --all
     "${git[@]}" -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
         commit --quiet --message snapshot
