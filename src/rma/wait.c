@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+#define TESTS_PER_POLL 16
+
 static bool is_finished(const gantry_request *request)
 {
     return atomic_load_explicit(&request->is_finished, memory_order_acquire);
@@ -27,11 +29,24 @@ static gantry_status claim(gantry_request *request)
     return failed ? gantry_peer_report(failed) : GANTRY_OK;
 }
 
+/* NCCL tests each of its requests in turn; a round of the engine for every one would slow it. */
+static bool is_due_to_poll(const gantry_request *request)
+{
+    static _Thread_local struct {
+        const gantry_request *request;
+        unsigned skips;
+    } last;
+    bool is_due = request == last.request || ++last.skips % TESTS_PER_POLL == 0;
+
+    last.request = request;
+    return is_due;
+}
+
 gantry_status gantry_request_test(gantry_request *request, bool *done)
 {
     GANTRY_CHECK_GIVEN(request);
     GANTRY_CHECK_GIVEN(done);
-    if (!is_finished(request))
+    if (!is_finished(request) && is_due_to_poll(request))
         gantry_engine_poll(request->engine);
     *done = is_finished(request);
     return *done ? claim(request) : gantry_team_check_owner(request->context->team);
