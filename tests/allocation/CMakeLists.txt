@@ -1,0 +1,9 @@
+# The plugin's sources are built in, so that the linker can stand between them and the allocator.
+get_target_property(plugin_sources gantry_nccl_plugin SOURCES)
+list(TRANSFORM plugin_sources PREPEND ${PROJECT_SOURCE_DIR}/src/nccl_plugin/)
+
+gantry_add_test(allocation SOURCES allocator.c lives.c main.c ${plugin_sources} LABELS slow)
+foreach(function malloc calloc realloc reallocarray strdup free mmap munmap pthread_create)
+    target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
+endforeach()
+add_dependencies(test_allocation fake_cuda fake_cublas fake_cublaslt fake_cudnn fake_nccl fake_nvml)
