@@ -101,7 +101,9 @@ static void load_kernels(struct gantry_gpu *gpu)
 
     if (!state->has_tried_bulk) {
         state->has_tried_bulk = true;
-        if (!(gpu->has_bulk = open_bulk(state) == GANTRY_OK))
+        if (open_bulk(state) == GANTRY_OK)
+            gpu->has_bulk = true;
+        else
             gantry_log(GANTRY_LOG_WARN, "copies within GPU %d will be slow: %s", gpu->ordinal,
                        gantry_last_error());
     }

@@ -15,6 +15,9 @@
  * saves a wait before the signal, but is slower over PCIe. */
 #define PUSH_BYTES ((size_t)256 << 10)
 
+/* Inlined, an operation stays in registers, which halves the cost of a short put. */
+#define ON_FAST_PATH static inline __attribute__((always_inline))
+
 struct operation {
     enum gantry_message_kind kind; /* PUT or GET */
     gantry_context *context;
@@ -40,8 +43,8 @@ static bool is_closed(gantry_place place, uint32_t rank)
     return atomic_load_explicit(&place.window->parts[rank].is_closed, memory_order_relaxed);
 }
 
-static inline gantry_status check_place(const gantry_team *team, const char *role,
-                                        gantry_place place, uint32_t rank, size_t bytes)
+ON_FAST_PATH gantry_status check_place(const gantry_team *team, const char *role,
+                                       gantry_place place, uint32_t rank, size_t bytes)
 {
     if (!place.window || place.window->team != team)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "the %s is in no window of this team",
@@ -66,7 +69,7 @@ gantry_status gantry_word_check(const gantry_team *team, gantry_place word, uint
     return GANTRY_OK;
 }
 
-static inline gantry_status check(const struct operation *op)
+ON_FAST_PATH gantry_status check(const struct operation *op)
 {
     const gantry_context *context = op->context;
 
@@ -119,7 +122,7 @@ static uint64_t addend(const gantry_signal *signal)
 }
 
 /* Does what the CPU can do at once, and takes that out of `op`. */
-static inline void do_on_the_spot(struct operation *op)
+ON_FAST_PATH void do_on_the_spot(struct operation *op)
 {
     char *remote;
 
@@ -167,7 +170,7 @@ static void choose_route(const struct operation *op, struct gantry_request *requ
 }
 
 /* With the engine's lock. */
-static gantry_status queue(const struct operation *op, gantry_request **out)
+static gantry_status queue_locked(const struct operation *op, gantry_request **out)
 {
     gantry_team *team = op->context->team;
     struct gantry_request model = {
@@ -204,35 +207,39 @@ static gantry_status queue(const struct operation *op, gantry_request **out)
     return GANTRY_OK;
 }
 
-static inline gantry_status post(struct operation op, gantry_request **out)
+static __attribute__((noinline)) gantry_status queue(struct operation op, gantry_request **out)
 {
-    GANTRY_CHECK(check(&op));
-    do_on_the_spot(&op);
-    if (op.bytes == 0 && !op.signal) {
-        if (out)
-            *out = &gantry_finished_request;
-        return GANTRY_OK;
-    }
     struct gantry_engine *engine = op.context->team->engine;
 
     gantry_engine_lock(engine);
-    gantry_status st = queue(&op, out);
+    gantry_status st = queue_locked(&op, out);
 
     gantry_engine_unlock(engine);
     return st;
 }
 
+ON_FAST_PATH gantry_status post(struct operation *op, gantry_request **out)
+{
+    GANTRY_CHECK(check(op));
+    do_on_the_spot(op);
+    if (op->bytes > 0 || op->signal)
+        return queue(*op, out);
+    if (out)
+        *out = &gantry_finished_request;
+    return GANTRY_OK;
+}
+
 gantry_status gantry_rma_put(gantry_context *context, uint32_t peer, gantry_place target,
                              gantry_place source, size_t bytes, gantry_request **out)
 {
-    return post((struct operation){ GANTRY_MESSAGE_PUT, context, peer, source, target, bytes },
+    return post(&(struct operation){ GANTRY_MESSAGE_PUT, context, peer, source, target, bytes },
                 out);
 }
 
 gantry_status gantry_rma_get(gantry_context *context, uint32_t peer, gantry_place target,
                              gantry_place source, size_t bytes, gantry_request **out)
 {
-    return post((struct operation){ GANTRY_MESSAGE_GET, context, peer, target, source, bytes },
+    return post(&(struct operation){ GANTRY_MESSAGE_GET, context, peer, target, source, bytes },
                 out);
 }
 
@@ -242,7 +249,7 @@ gantry_status gantry_rma_put_signal(gantry_context *context, uint32_t peer, gant
 {
     GANTRY_CHECK_GIVEN(signal);
     return post(
-        (struct operation){ GANTRY_MESSAGE_PUT, context, peer, source, target, bytes, signal },
+        &(struct operation){ GANTRY_MESSAGE_PUT, context, peer, source, target, bytes, signal },
         out);
 }
 
@@ -250,7 +257,7 @@ gantry_status gantry_rma_signal(gantry_context *context, uint32_t peer, const ga
                                 gantry_request **out)
 {
     GANTRY_CHECK_GIVEN(signal);
-    return post((struct operation){ GANTRY_MESSAGE_PUT, context, peer, .signal = signal }, out);
+    return post(&(struct operation){ GANTRY_MESSAGE_PUT, context, peer, .signal = signal }, out);
 }
 
 gantry_status gantry_rma_flush(gantry_context *context, uint32_t peer, gantry_request **out)
