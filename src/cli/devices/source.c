@@ -1,7 +1,6 @@
 #include "cli/devices/source.h"
 
 #include "cli/devices/value.h"
-#include "cli/json.h"
 #include "util/text.h"
 
 #include <gantry/library.h>
@@ -31,20 +30,23 @@ static void want_what_ids_need(struct cli_source *source)
     }
 }
 
+json_t *cli_report_without_driver(gantry_status status, const char *problem)
+{
+    json_t *report = cli_json_report();
+
+    json_object_update_new(report, json_pack("{sn s[] so s{ss}}", "driver_version", "gpus",
+                                             "problem", cli_json_text(problem), "unavailable",
+                                             "driver_version", gantry_status_string(status)));
+    return report;
+}
+
 static int fail_without_gpus(const struct cli_source *source, gantry_status status)
 {
     cli_warn("no GPU: %s", gantry_last_error());
-    if (source->is_json) {
-        json_t *report = cli_json_report();
-
-        json_object_update_new(report,
-                               json_pack("{sn s[] so s{ss}}", "driver_version", "gpus", "problem",
-                                         cli_json_text(gantry_last_error()), "unavailable",
-                                         "driver_version", gantry_status_string(status)));
-        cli_json_print(report);
-    } else if (status == GANTRY_ERR_NO_LIBRARY) {
+    if (source->is_json)
+        cli_json_print(cli_report_without_driver(status, gantry_last_error()));
+    else if (status == GANTRY_ERR_NO_LIBRARY)
         cli_warn("--from FILE shows a recording of another machine, and needs no driver");
-    }
     return CLI_FAILED;
 }
 

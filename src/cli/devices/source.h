@@ -3,6 +3,7 @@
 #define GANTRY_CLI_DEVICES_SOURCE_H
 
 #include "cli/command.h"
+#include "cli/json.h"
 
 #include <gantry/device.h>
 
@@ -45,5 +46,8 @@ const char *cli_source_origin(const struct cli_source *source);
 
 /* Prints the snapshot, with only the chosen GPUs. */
 int cli_source_print_json(const struct cli_source *source);
+
+/* What stands for the JSON of a snapshot that could not be taken. */
+json_t *cli_report_without_driver(gantry_status status, const char *problem);
 
 #endif

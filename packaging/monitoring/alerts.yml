@@ -1,0 +1,48 @@
+# Prometheus alert rules for `gantry serve`. They work with any --names.
+groups:
+  - name: gantry
+    rules:
+      - alert: GpuDriverDown
+        expr: gantry_driver_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The GPU driver on {{ $labels.instance }} does not answer. Run gantry check there."
+
+      - alert: GpuDown
+        expr: gantry_gpu_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} does not answer. Drain the node, and look for an Xid in dmesg."
+
+      # A GPU that does not answer has GpuDown.
+      - alert: GpuFailing
+        expr: gantry_gpu_health_level == 2 unless ignoring(topic) gantry_gpu_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} fails its {{ $labels.topic }} check. gantry check says what to do."
+
+      # An Xid's verdict lasts until the exporter restarts, so GpuXid tells of those.
+      - alert: GpuDegraded
+        expr: gantry_gpu_health_level{topic!="xid"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} has a {{ $labels.topic }} warning. gantry check says what to do."
+
+      # Not by increase(), which misses a code's first event. 13, 31, 43 and 45 are programs' own bugs.
+      - alert: GpuXid
+        expr: time() - gantry_xid_last_seen_timestamp_seconds{xid!~"13|31|43|45"} < 900
+        labels: {severity: warning}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} on {{ $labels.instance }} reported Xid {{ $labels.xid }}. Read the NVRM lines in dmesg."
+
+      # A link that has never been up, as on a card without a bridge, is no fault.
+      - alert: NvlinkWentDown
+        expr: gantry_nvlink_up == 0 and max_over_time(gantry_nvlink_up[6h]) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "NVLink {{ $labels.link }} of GPU {{ $labels.gpu }} on {{ $labels.instance }} has gone down. Reset the GPU when it is free."

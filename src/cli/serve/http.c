@@ -1,0 +1,203 @@
+#include "cli/serve/http.h"
+
+#include "cli/command.h"
+#include "cli/serve/collector.h"
+#include "util/clock.h"
+
+#include <microhttpd.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MOST_CONNECTIONS 64
+#define CONNECTION_ROOM (2 * MOST_CONNECTIONS) /* with those that have been told to go */
+#define REQUEST_BYTES 16384
+#define TURN_NS (5 * GANTRY_NS_PER_S) /* to send a request, and again to read the answer */
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+/* libmicrohttpd's own timeout starts again with every byte, and at its limit of connections it
+ * stops accepting. Either would let a few slow clients hold up the scrapes, so we keep the time. */
+static struct client {
+    struct MHD_Connection *connection; /* NULL: the place is free */
+    uint64_t due_ns;                   /* 0: it has been told to go */
+} clients[CONNECTION_ROOM];
+
+static struct client *client_of(const struct MHD_Connection *connection)
+{
+    for (size_t i = 0; i < GANTRY_LENGTH(clients); i++) {
+        if (clients[i].connection == connection)
+            return &clients[i];
+    }
+    return NULL;
+}
+
+static void begin_turn(const struct MHD_Connection *connection)
+{
+    struct client *client = client_of(connection);
+
+    if (client && client->due_ns)
+        client->due_ns = gantry_now_ns() + TURN_NS;
+}
+
+/* Sends away those whose time is up, and the oldest while there are too many. Returns when the next
+ * one's time is up, or 0. */
+static uint64_t send_away(void)
+{
+    for (;;) {
+        struct client *oldest = NULL;
+        size_t count = 0;
+
+        for (struct client *client = clients; client < clients + GANTRY_LENGTH(clients); client++) {
+            count += client->due_ns != 0;
+            if (client->due_ns && (!oldest || client->due_ns < oldest->due_ns))
+                oldest = client;
+        }
+        if (!oldest || (count <= MOST_CONNECTIONS && oldest->due_ns > gantry_now_ns()))
+            return oldest ? oldest->due_ns : 0;
+        shutdown(MHD_get_connection_info(oldest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                     ->connect_fd,
+                 SHUT_RDWR);
+        oldest->due_ns = 0;
+    }
+}
+
+static void on_connection(void *user, struct MHD_Connection *connection, void **context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    bool starts = event == MHD_CONNECTION_NOTIFY_STARTED;
+    struct client *client = client_of(starts ? NULL : connection);
+
+    (void)user;
+    (void)context;
+    if (client)
+        *client = starts ? (struct client){ connection, gantry_now_ns() + TURN_NS }
+                         : (struct client){ NULL };
+}
+
+static void on_answered(void *user, struct MHD_Connection *connection, void **context,
+                        enum MHD_RequestTerminationCode reason)
+{
+    (void)user;
+    (void)context;
+    (void)reason;
+    begin_turn(connection);
+}
+
+/* Takes the answer's body. MHD_NO closes the connection. */
+static enum MHD_Result reply(struct MHD_Connection *connection, unsigned code, const char *type,
+                             struct serve_answer answer)
+{
+    struct MHD_Response *response =
+        answer.body
+            ? MHD_create_response_from_buffer(answer.length, answer.body, MHD_RESPMEM_MUST_FREE)
+            : NULL;
+
+    if (!response) {
+        free(answer.body);
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    if (code == MHD_HTTP_METHOD_NOT_ALLOWED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(
+        connection, answer.is_unavailable ? MHD_HTTP_SERVICE_UNAVAILABLE : code, response);
+
+    MHD_destroy_response(response);
+    begin_turn(connection);
+    return result;
+}
+
+static enum MHD_Result reply_text(struct MHD_Connection *connection, unsigned code,
+                                  const char *text)
+{
+    return reply(connection, code, PLAIN_TEXT, (struct serve_answer){ strdup(text), strlen(text) });
+}
+
+static bool has_body(struct MHD_Connection *connection)
+{
+    const char *length =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+
+    return (length && strcmp(length, "0") != 0) ||
+           MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+                                       MHD_HTTP_HEADER_TRANSFER_ENCODING);
+}
+
+static enum MHD_Result route(struct MHD_Connection *connection, const char *path)
+{
+    if (strcmp(path, "/metrics") == 0)
+        return reply(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                     serve_answer_metrics());
+    if (strcmp(path, "/json") == 0)
+        return reply(connection, MHD_HTTP_OK, "application/json", serve_answer_json());
+    if (strcmp(path, "/healthz") == 0)
+        return reply(connection, MHD_HTTP_OK, PLAIN_TEXT, serve_answer_health());
+    return reply_text(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+                      "Gantry serves /metrics, /json and /healthz.\n");
+}
+
+/* It is called after the headers, and again at the request's end. An answer to the first call also
+ * closes the connection, which suits a refusal. */
+static enum MHD_Result on_request(void *user, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_bytes, void **context)
+{
+    (void)user;
+    (void)version;
+    (void)upload;
+    (void)upload_bytes;
+    if (*context)
+        return route(connection, path);
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        return reply_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+                          "Only GET and HEAD are served.\n");
+    if (has_body(connection))
+        return reply_text(connection, 413, "A request may have no body.\n");
+    *context = connection;
+    return MHD_YES;
+}
+
+/* -1 is no limit. */
+static int poll_ms(struct MHD_Daemon *daemon, uint64_t due_ns)
+{
+    uint64_t now_ns = gantry_now_ns();
+    int ours = !due_ns            ? -1
+               : due_ns <= now_ns ? 0
+                                  : (int)((due_ns - now_ns) / GANTRY_NS_PER_MS) + 1;
+    MHD_UNSIGNED_LONG_LONG theirs;
+
+    if (MHD_get_timeout(daemon, &theirs) == MHD_YES && (ours < 0 || theirs < (unsigned)ours))
+        return (int)GANTRY_MIN(theirs, TURN_NS / GANTRY_NS_PER_MS);
+    return ours;
+}
+
+bool serve_http(int listener, int stop_fd)
+{
+    /* clang-format off */
+    struct MHD_Daemon *daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, NULL,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTION_ROOM,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_BYTES,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, on_answered, NULL,
+        MHD_OPTION_END);
+    /* clang-format on */
+
+    if (!daemon) {
+        cli_warn("libmicrohttpd cannot start");
+        return false;
+    }
+    struct pollfd fds[] = { { stop_fd, POLLIN },
+                            { MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+                              POLLIN } };
+
+    while (!fds[0].revents) {
+        MHD_run(daemon);
+        poll(fds, GANTRY_LENGTH(fds), poll_ms(daemon, send_away()));
+    }
+    MHD_stop_daemon(daemon);
+    return true;
+}

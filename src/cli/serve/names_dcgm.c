@@ -1,0 +1,158 @@
+/* dcgm-exporter's default metrics, with its labels and units. */
+#include "cli/devices/smi.h"
+#include "cli/serve/page.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define MIB 1048576.0
+
+static void name_subject(const struct serve_page *page, struct serve_subject *subject)
+{
+    static const struct cli_smi_field bus_id = { "pci.bus_id", NULL, GANTRY_FIELD_PCI_BUS_ID,
+                                                 CLI_SMI_BUS_ID };
+    const gantry_item *host = gantry_snapshot_host(page->snapshot), *gpu = subject->gpu;
+    struct serve_labels *labels = &subject->labels;
+    char text[CLI_VALUE_BYTES];
+
+    serve_label_field(labels, "gpu", gpu, GANTRY_FIELD_INDEX);
+    serve_label_field(labels, "UUID", gpu, GANTRY_FIELD_UUID);
+    cli_smi_value(&bus_id, page->snapshot, &(struct cli_row){ gpu, gpu }, false, text);
+    if (gantry_item_status(gpu, GANTRY_FIELD_PCI_BUS_ID) == GANTRY_OK)
+        serve_label(labels, "pci_bus_id", text);
+    if (gantry_item_status(gpu, GANTRY_FIELD_MINOR_NUMBER) == GANTRY_OK) {
+        snprintf(text, sizeof(text), "nvidia%" PRId64,
+                 cli_int_or(gpu, GANTRY_FIELD_MINOR_NUMBER, 0));
+        serve_label(labels, "device", text);
+    }
+    serve_label_field(labels, "modelName", gpu, GANTRY_FIELD_NAME);
+    /* dcgm-exporter has used both spellings, and so have its dashboards. */
+    serve_label_field(labels, "Hostname", host, GANTRY_FIELD_HOSTNAME);
+    serve_label_field(labels, "hostname", host, GANTRY_FIELD_HOSTNAME);
+    serve_label_field(labels, "DCGM_FI_DRIVER_VERSION", host, GANTRY_FIELD_DRIVER_VERSION);
+}
+
+static void write_number(struct serve_page *page, struct serve_subject *subject)
+{
+    gantry_unit unit = gantry_field_describe(page->metric->field)->unit;
+    double value;
+
+    if (gantry_item_real(subject->item, page->metric->field, &value) != GANTRY_OK)
+        return;
+    value *= page->metric->factor;
+    /* The host's memory is no frame buffer. */
+    if (unit != GANTRY_UNIT_BYTES || !cli_int_or(subject->gpu, GANTRY_FIELD_MEMORY_UNIFIED, false))
+        serve_page_sample(page, &subject->labels,
+                          unit == GANTRY_UNIT_BYTES    ? floor(value)
+                          : unit == GANTRY_UNIT_JOULES ? round(value)
+                                                       : value);
+}
+
+static bool is_first_of_its_gpu_instance(const gantry_item *gpu, size_t place)
+{
+    int64_t id = cli_int_or(gantry_item_at(gpu, GANTRY_FIELD_MIG_INSTANCES, place),
+                            GANTRY_FIELD_GPU_INSTANCE_ID, -1);
+
+    for (size_t i = 0; i < place; i++) {
+        if (cli_int_or(gantry_item_at(gpu, GANTRY_FIELD_MIG_INSTANCES, i),
+                       GANTRY_FIELD_GPU_INSTANCE_ID, -1) == id)
+            return false;
+    }
+    return true;
+}
+
+/* Under MIG a series is about a GPU instance, and repeats what only the whole GPU has. */
+static void write_value(struct serve_page *page, struct serve_subject *subject)
+{
+    bool is_of_instances = gantry_field_describe(page->metric->field)->items >> GANTRY_ITEM_MIG & 1;
+    size_t length = subject->labels.length, i;
+    const gantry_item *instance;
+
+    for (i = 0; (instance = gantry_item_at(subject->gpu, GANTRY_FIELD_MIG_INSTANCES, i)); i++) {
+        subject->labels.length = length;
+        subject->item = is_of_instances ? instance : subject->gpu;
+        serve_label_field(&subject->labels, "GPU_I_PROFILE", instance, GANTRY_FIELD_MIG_PROFILE);
+        serve_label_field(&subject->labels, "GPU_I_ID", instance, GANTRY_FIELD_GPU_INSTANCE_ID);
+        if (is_first_of_its_gpu_instance(subject->gpu, i))
+            write_number(page, subject);
+    }
+    if (i == 0)
+        write_number(page, subject);
+}
+
+static void write_xid(struct serve_page *page, struct serve_subject *subject)
+{
+    int64_t code = cli_int_or(subject->gpu, GANTRY_FIELD_XID_LAST, 0);
+    char text[32];
+
+    if (gantry_item_status(subject->gpu, GANTRY_FIELD_XID_COUNT) != GANTRY_OK)
+        return;
+    snprintf(text, sizeof(text), "Xid %" PRId64, code);
+    serve_label_number(&subject->labels, "err_code", code);
+    serve_page_sample_with(page, &subject->labels, "err_msg", code ? text : "No Error",
+                           (double)code);
+}
+
+static bool nvlink_traffic(const gantry_item *gpu, double *bytes)
+{
+    double sent, received;
+
+    if (gantry_item_real(gpu, GANTRY_FIELD_NVLINK_TX_BYTES, &sent) != GANTRY_OK ||
+        gantry_item_real(gpu, GANTRY_FIELD_NVLINK_RX_BYTES, &received) != GANTRY_OK)
+        return false;
+    *bytes = sent + received;
+    return true;
+}
+
+/* dcgm-exporter calls it a counter, but it is a rate. */
+static void write_nvlink_rate(struct serve_page *page, struct serve_subject *subject)
+{
+    double seconds = 0, before, now;
+    const gantry_item *earlier = serve_page_earlier(page, subject->gpu, &seconds);
+
+    if (earlier && nvlink_traffic(earlier, &before) && nvlink_traffic(subject->gpu, &now) &&
+        now >= before)
+        serve_page_sample(page, &subject->labels, floor((now - before) / 1024 / seconds / 1000));
+}
+
+/* clang-format off */
+#define GAUGE(name, field, factor, help) \
+    { "DCGM_FI_" name, GANTRY_FIELD_GPUS, GANTRY_FIELD_##field, factor, help, write_value }
+#define COUNTER(name, field, factor, help) \
+    { "DCGM_FI_" name, GANTRY_FIELD_GPUS, GANTRY_FIELD_##field, factor, help, write_value, true }
+
+static const struct serve_metric metrics[] = {
+    GAUGE("DEV_SM_CLOCK", CLOCK_SM_MHZ, 1, "SM clock, in MHz"),
+    GAUGE("DEV_MEM_CLOCK", CLOCK_MEMORY_MHZ, 1, "Memory clock, in MHz"),
+    GAUGE("DEV_MEMORY_TEMP", MEMORY_TEMPERATURE_CELSIUS, 1, "Memory temperature, in C"),
+    GAUGE("DEV_GPU_TEMP", TEMPERATURE_CELSIUS, 1, "GPU temperature, in C"),
+    GAUGE("DEV_POWER_USAGE", POWER_WATTS, 1, "Power draw, in W"),
+    COUNTER("DEV_TOTAL_ENERGY_CONSUMPTION", ENERGY_JOULES, 1000, "Energy since driver load, in mJ"),
+    COUNTER("DEV_PCIE_REPLAY_COUNTER", PCIE_REPLAYS, 1, NULL),
+    GAUGE("DEV_GPU_UTIL", UTILIZATION_PERCENT, 1, "Time with a kernel running, in %"),
+    GAUGE("DEV_MEM_COPY_UTIL", MEMORY_UTILIZATION_PERCENT, 1, "Time with memory in use, in %"),
+    GAUGE("DEV_ENC_UTIL", ENCODER_UTILIZATION_PERCENT, 1, "Video encoder use, in %"),
+    GAUGE("DEV_DEC_UTIL", DECODER_UTILIZATION_PERCENT, 1, "Video decoder use, in %"),
+    { "DCGM_FI_DEV_XID_ERRORS", GANTRY_FIELD_GPUS, GANTRY_FIELD_XID_LAST, .write = write_xid },
+    GAUGE("DEV_FB_FREE", MEMORY_FREE_BYTES, 1 / MIB, "Free memory, in MiB"),
+    GAUGE("DEV_FB_USED", MEMORY_USED_BYTES, 1 / MIB, "Memory in use, in MiB"),
+    GAUGE("DEV_FB_RESERVED", MEMORY_RESERVED_BYTES, 1 / MIB, "Reserved memory, in MiB"),
+    { "DCGM_FI_DEV_NVLINK_BANDWIDTH_TOTAL", GANTRY_FIELD_GPUS, .write = write_nvlink_rate,
+      .help = "NVLink traffic both ways, in 1000 KiB a second", .is_counter = true },
+    GAUGE("DEV_VGPU_LICENSE_STATUS", VGPU_LICENSED, 1, NULL),
+    COUNTER("DEV_UNCORRECTABLE_REMAPPED_ROWS", REMAPPED_ROWS_UNCORRECTABLE, 1, NULL),
+    COUNTER("DEV_CORRECTABLE_REMAPPED_ROWS", REMAPPED_ROWS_CORRECTABLE, 1, NULL),
+    GAUGE("DEV_ROW_REMAP_FAILURE", REMAP_FAILED, 1, NULL),
+    GAUGE("PROF_GR_ENGINE_ACTIVE", GRAPHICS_ACTIVE_PERCENT, 0.01, NULL),
+    GAUGE("PROF_PIPE_TENSOR_ACTIVE", TENSOR_ACTIVE_PERCENT, 0.01, NULL),
+    GAUGE("PROF_DRAM_ACTIVE", DRAM_ACTIVE_PERCENT, 0.01, NULL),
+    GAUGE("PROF_PCIE_TX_BYTES", PCIE_TX_BYTES_PER_SECOND, 1, "PCIe send rate, in bytes a second"),
+    GAUGE("PROF_PCIE_RX_BYTES", PCIE_RX_BYTES_PER_SECOND, 1, "PCIe receive rate, in bytes a second"),
+};
+/* clang-format on */
+
+void serve_write_dcgm(struct serve_page *page)
+{
+    page->name_subject = name_subject;
+    serve_page_write(page, metrics, GANTRY_LENGTH(metrics));
+}

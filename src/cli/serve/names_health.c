@@ -1,0 +1,86 @@
+/* The series that come with every set of names, and that the alert rules rest on. */
+#include "cli/serve/page.h"
+
+#include "util/macros.h"
+
+#include <gantry/health.h>
+
+#include <math.h>
+
+static void write_link_state(struct serve_page *page, struct serve_subject *subject)
+{
+    int64_t state = cli_int_or(subject->item, GANTRY_FIELD_LINK_STATE, -1);
+
+    if (state >= 0)
+        serve_page_sample(page, &subject->labels, state != GANTRY_NVLINK_INACTIVE);
+}
+
+static void write_verdicts(struct serve_page *page, struct serve_subject *subject)
+{
+    for (gantry_health_topic topic = 0; gantry_health_topic_name(topic); topic++) {
+        gantry_health_verdict verdict = { .size = sizeof(verdict) };
+
+        if (gantry_health_judge(page->snapshot, subject->gpu, topic, &verdict) == GANTRY_OK &&
+            verdict.level != GANTRY_HEALTH_UNKNOWN)
+            serve_page_sample_with(page, &subject->labels, "topic", gantry_health_topic_name(topic),
+                                   verdict.level - GANTRY_HEALTH_OK);
+    }
+}
+
+void serve_write_health(struct serve_page *page)
+{
+    static const struct serve_metric metrics[] = {
+        { "gantry_gpu_health_level", GANTRY_FIELD_GPUS, .write = write_verdicts,
+          .help = "The verdict of gantry check on a topic: 0 well, 1 warning, 2 failure" },
+        { "gantry_nvlink_up", GANTRY_FIELD_NVLINKS, .write = write_link_state,
+          .help = "Whether the link is active or asleep" },
+        { "gantry_gpu_xid_events_total", GANTRY_FIELD_GPUS, GANTRY_FIELD_XID_COUNT, 1,
+          .is_counter = true },
+        { "gantry_xid_events_total", GANTRY_FIELD_XIDS, GANTRY_FIELD_XID_COUNT, 1,
+          "Xid events of one code", .is_counter = true },
+        { "gantry_xid_last_seen_timestamp_seconds", GANTRY_FIELD_XIDS,
+          GANTRY_FIELD_XID_TIME_SECONDS, 1 },
+    };
+
+    page->name_subject = serve_name_subject;
+    serve_page_write(page, metrics, GANTRY_LENGTH(metrics));
+}
+
+/* The metric's factor is 0 for a stale snapshot. */
+static void write_up(struct serve_page *page, struct serve_subject *subject)
+{
+    bool answers = cli_int_or(subject->gpu, GANTRY_FIELD_STATE, -1) == GANTRY_GPU_OK;
+
+    serve_page_sample(page, &subject->labels, answers * page->metric->factor);
+}
+
+/* The metric's factor is the snapshot's own age. */
+static void write_age(struct serve_page *page, struct serve_subject *subject)
+{
+    double age;
+
+    if (gantry_item_real(subject->gpu, GANTRY_FIELD_SAMPLE_AGE_SECONDS, &age) == GANTRY_OK)
+        serve_page_sample(page, &subject->labels,
+                          round((age + page->metric->factor) * 1000) / 1000);
+}
+
+void serve_write_status(struct serve_page *page, double age, bool is_stale)
+{
+    static const struct serve_metric driver = {
+        "gantry_driver_up", .help = "Whether the driver answered the latest collection"
+    };
+    const struct serve_metric metrics[] = {
+        { "gantry_gpu_up", GANTRY_FIELD_GPUS, .factor = !is_stale, .write = write_up,
+          .help = "Whether the GPU answered the latest collection" },
+        { "gantry_gpu_sample_age_seconds", GANTRY_FIELD_GPUS, GANTRY_FIELD_SAMPLE_AGE_SECONDS, age,
+          .write = write_age },
+    };
+    gantry_status status =
+        gantry_item_status(gantry_snapshot_host(page->snapshot), GANTRY_FIELD_DRIVER_VERSION);
+
+    serve_page_begin(page, &driver);
+    serve_page_sample(page, NULL,
+                      !is_stale && (status == GANTRY_OK || status == GANTRY_ERR_NO_SYMBOL));
+    page->name_subject = serve_name_subject;
+    serve_page_write(page, metrics, GANTRY_LENGTH(metrics));
+}

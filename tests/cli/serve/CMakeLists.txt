@@ -1,0 +1,5 @@
+gantry_register_test(cli_serve COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/serve.sh)
+gantry_register_test(cli_serve_deadlines COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/deadlines.sh
+                     LABELS slow)
+gantry_register_test(cli_serve_prometheus COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/prometheus.sh
+                     LABELS slow)
