@@ -1,0 +1,45 @@
+/* The parts that the views are put together from. */
+#ifndef GANTRY_CLI_TOP_PANES_H
+#define GANTRY_CLI_TOP_PANES_H
+
+#include "cli/top/model.h"
+#include "cli/top/table.h"
+
+/* A row of figures for each GPU. */
+void top_draw_gpus(struct top_box box, const struct top_model *model, struct top_scroll *scroll);
+
+/* "lost: WHY", if the GPU does not answer. */
+bool top_format_trouble(const struct top_unit *unit, char text[static CLI_VALUE_BYTES]);
+
+/* One GPU's rates and six graphs. */
+#define TOP_DETAIL_LEAST_ROWS 5
+#define TOP_DETAIL_MOST_ROWS 25
+void top_draw_detail(struct top_box box, const struct top_unit *unit);
+
+/* Every GPU's six graphs. */
+void top_draw_graph_grid(struct top_box box, const struct top_model *model,
+                         struct top_scroll *scroll);
+
+/* The columns of the process list, in their order. */
+#define TOP_SORT_CHOICES "pid|gpu|util|memory|cpu|time|name"
+enum {
+    TOP_SORT_PID,
+    TOP_SORT_GPU,
+    TOP_SORT_UTIL,
+    TOP_SORT_MEMORY,
+    TOP_SORT_CPU,
+    TOP_SORT_TIME,
+    TOP_SORT_NAME,
+    TOP_SORT_KEYS,
+};
+
+struct top_order {
+    int key;
+    bool is_reversed; /* amounts otherwise fall, and names and numbers rise */
+};
+
+/* Sorts the model's processes too. A NULL `scroll` shows the first of them. */
+void top_draw_processes(struct top_box box, struct top_model *model, struct top_order order,
+                        struct top_scroll *scroll);
+
+#endif

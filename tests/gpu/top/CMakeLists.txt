@@ -1,0 +1,1 @@
+gantry_register_test(gpu_top COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/live.sh LABELS gpu)
