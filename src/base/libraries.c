@@ -12,6 +12,11 @@ static const char *const driver_folders[] = {
 static const char *const toolkit_folders[] = { "/usr/local/cuda/lib64", NULL };
 static const char *const rocm_folders[] = { "/opt/rocm/lib", NULL };
 
+/* Loading UCX would otherwise patch mmap(), take over fault signals and SIGHUP, and start a thread.
+ */
+static const char *const ucx_environment[] = { "UCX_MEM_EVENTS=n", "UCX_HANDLE_ERRORS=none",
+                                               "UCX_DEBUG_SIGNO=0", "UCX_VFS_ENABLE=n", NULL };
+
 /* clang-format off */
 const struct gantry_library_spec gantry_libraries[GANTRY_LIBRARY_COUNT] = {
     [GANTRY_LIBRARY_CUDA] = { "CUDA", GANTRY_SETTING_CUDA_LIBRARY,
@@ -37,7 +42,7 @@ const struct gantry_library_spec gantry_libraries[GANTRY_LIBRARY_COUNT] = {
     [GANTRY_LIBRARY_HSA] = { "HSA", GANTRY_SETTING_HSA_LIBRARY,
         { "libhsa-runtime64.so.1" }, rocm_folders, "hsa_status_string", true },
     [GANTRY_LIBRARY_UCX] = { "UCX", GANTRY_SETTING_UCX_LIBRARY,
-        { "libucp.so.0" }, NULL, "ucs_status_string", false, -4, -22 },
+        { "libucp.so.0" }, NULL, "ucs_status_string", false, -4, -22, ucx_environment },
     [GANTRY_LIBRARY_PMIX] = { "PMIx", GANTRY_SETTING_PMIX_LIBRARY,
         { "libpmix.so.2" }, NULL, "PMIx_Error_string" },
 };

@@ -2,6 +2,7 @@
 
 #include "base/libraries.h"
 #include "base/log.h"
+#include "base/overlay.h"
 #include "util/text.h"
 
 #include <dlfcn.h>
@@ -81,6 +82,18 @@ static gantry_status search(const struct gantry_library_spec *spec, void **out)
         names, places, complaints, gantry_setting_name(spec->setting));
 }
 
+static gantry_status load(const struct gantry_library_spec *spec, void **out)
+{
+    const char *chosen = gantry_setting_text(spec->setting);
+
+    if (!chosen)
+        return search(spec, out);
+    if (!(*out = dlopen(chosen, OPEN_FLAGS)))
+        return gantry_fail(GANTRY_ERR_NO_LIBRARY, "cannot load the %s that %s names: %s",
+                           spec->name, gantry_setting_name(spec->setting), dlerror());
+    return GANTRY_OK;
+}
+
 static gantry_status open_library(gantry_library library, void **out)
 {
     if (!gantry_library_name(library))
@@ -88,15 +101,14 @@ static gantry_status open_library(gantry_library library, void **out)
     if ((*out = gantry_loader_find_loaded(library)))
         return GANTRY_OK;
 
-    const struct gantry_library_spec *spec = &gantry_libraries[library];
-    const char *chosen = gantry_setting_text(spec->setting);
+    struct gantry_overlay overlay;
     void *handle;
 
-    if (!chosen)
-        GANTRY_CHECK(search(spec, &handle));
-    else if (!(handle = dlopen(chosen, OPEN_FLAGS)))
-        return gantry_fail(GANTRY_ERR_NO_LIBRARY, "cannot load the %s that %s names: %s",
-                           spec->name, gantry_setting_name(spec->setting), dlerror());
+    GANTRY_CHECK(gantry_overlay_begin(gantry_libraries[library].environment, &overlay));
+    gantry_status st = load(&gantry_libraries[library], &handle);
+
+    gantry_overlay_end(overlay);
+    GANTRY_CHECK(st);
     *out = keep(library, handle);
     return GANTRY_OK;
 }

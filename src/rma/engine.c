@@ -11,7 +11,8 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-static pthread_mutex_t setup_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Recursive, since a driver may fork a helper program while we hold it. */
+static pthread_mutex_t setup_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct gantry_engine *running;
 
 void gantry_setup_lock(void)
@@ -54,7 +55,8 @@ static void after_fork_in_child(void)
             inherited = running;
         running = NULL;
     }
-    gantry_setup_unlock();
+    /* Its owner is a thread of the parent's, so it cannot be unlocked here. */
+    setup_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 static void install_fork_handlers(void)

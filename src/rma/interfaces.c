@@ -76,8 +76,7 @@ static void collect(const struct ifaddrs *all, const char *pattern, struct gantr
     }
 }
 
-static gantry_status report_none(const struct ifaddrs *all, const char *variable,
-                                 const char *pattern)
+static gantry_status report_none(const struct ifaddrs *all, const char *pattern)
 {
     struct gantry_interfaces usable;
     char names[256] = "";
@@ -94,31 +93,24 @@ static gantry_status report_none(const struct ifaddrs *all, const char *variable
     if (usable.count == 0)
         return gantry_fail(GANTRY_ERR_NOT_FOUND, "no network interface is up and has an address");
     return gantry_fail(GANTRY_ERR_NOT_FOUND,
-                       "%s=%s matches no interface that is up and has an address; there are: %s",
-                       variable, pattern, names);
+                       "GANTRY_IFNAME, or else NCCL_SOCKET_IFNAME, is \"%s\", which matches no "
+                       "interface that is up and has an address; there are: %s",
+                       pattern, names);
 }
 
 gantry_status gantry_interfaces_find(struct gantry_interfaces *out)
 {
     static const char *const defaults[] = { "ib", "^docker,lo,virbr", "docker", "lo", "^" };
-    const char *variable = gantry_setting_name(GANTRY_SETTING_IFNAME);
     const char *pattern = gantry_setting_text(GANTRY_SETTING_IFNAME);
-    char copy[1024];
     struct ifaddrs *all;
 
-    if (!pattern) {
-        const char *nccl = secure_getenv(variable = "NCCL_SOCKET_IFNAME");
-
-        snprintf(copy, sizeof(copy), "%s", nccl ? nccl : "");
-        pattern = gantry_text_trim(copy);
-    }
     if (getifaddrs(&all) != 0)
         return gantry_fail_errno("cannot list the network interfaces");
-    collect(all, pattern, out);
-    for (size_t i = 0; !*pattern && out->count == 0 && i < GANTRY_LENGTH(defaults); i++)
+    collect(all, pattern ? pattern : "", out);
+    for (size_t i = 0; !pattern && out->count == 0 && i < GANTRY_LENGTH(defaults); i++)
         collect(all, defaults[i], out);
 
-    gantry_status st = out->count > 0 ? GANTRY_OK : report_none(all, variable, pattern);
+    gantry_status st = out->count > 0 ? GANTRY_OK : report_none(all, pattern);
 
     freeifaddrs(all);
     return st;

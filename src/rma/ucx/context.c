@@ -16,7 +16,7 @@ static const struct {
 } defaults[] = {
     /* Payloads are host memory, and shared memory has a link of its own. */
     { "", "TLS", "^self,sm,cuda,rocm" },
-    /* Registration caches are what patch mmap() and malloc(). */
+    /* Registration caches need hooks in mmap() and malloc(). */
     { "", "RCACHE_ENABLE", "n" },
     { "IB_", "REG_METHODS", "direct" },
     /* The control socket tells of a lost host, at our deadline instead of UCX's. */
@@ -24,9 +24,10 @@ static const struct {
     { "TCP_", "KEEPIDLE", "inf" },
     /* Nothing may block with the engine locked. */
     { "TCP_", "CONN_NB", "y" },
-    /* The largest payload that comes with its packet is one piece, and is sent without a copy. */
-    { "TCP_", "RX_SEG_SIZE", "65K" },
+    /* Payloads are sent without a copy, in pieces that hold any that comes with its packet. */
+    { "TCP_", "RX_SEG_SIZE", "129K" },
     { "", "ZCOPY_THRESH", "4K" },
+    { "", "PROTOS", "^rndv/am/bcopy" },
     /* A second TCP lane may be on a network that the two hosts do not share. */
     { "", "MAX_RNDV_RAILS", "1" },
 };

@@ -10,6 +10,8 @@
 
 /* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
 #define MOST_FETCHES 4
+/* Each may keep one of UCX's buffers, so all links together are limited too. */
+#define MOST_FETCHES_IN_ALL 32
 
 bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
 {
@@ -79,15 +81,28 @@ void gantry_ucx_release(struct gantry_peer *peer, const void *payload)
     link->receiver.landing_bytes -= landing->free_bytes - free_before;
 }
 
+static bool may_fetch(const struct gantry_ucx_link *link)
+{
+    return link->peer->payloads_awaited <
+               GANTRY_MIN(MOST_FETCHES, MOST_FETCHES_IN_ALL - link->worker->fetches) &&
+           link->channel->failure == GANTRY_UCS_OK;
+}
+
+static void end_fetch(struct gantry_ucx_link *link)
+{
+    link->peer->payloads_awaited--;
+    link->worker->fetches--;
+}
+
 static bool start_fetch(struct gantry_ucx_link *link, struct gantry_ucx_arrival *arrival,
                         char *host_target)
 {
-    const struct gantry_ucx_worker *worker = link->worker;
+    struct gantry_ucx_worker *worker = link->worker;
     const struct gantry_ucp_request_param param = { GANTRY_UCP_OP_ATTR_FIELD_MEMORY_TYPE,
                                                     .memory_type = GANTRY_UCS_MEMORY_TYPE_HOST };
     size_t bytes = arrival->message.bytes;
 
-    if (link->peer->payloads_awaited == MOST_FETCHES || link->channel->failure != GANTRY_UCS_OK ||
+    if (!may_fetch(link) ||
         !(arrival->payload = host_target ? host_target : take_landing(link, bytes)))
         return false;
     gantry_ucx_enter();
@@ -98,6 +113,7 @@ static bool start_fetch(struct gantry_ucx_link *link, struct gantry_ucx_arrival 
     arrival->remote = NULL;
     arrival->is_fetching = true;
     link->peer->payloads_awaited++;
+    worker->fetches++;
     worker->engine->work++;
     return true;
 }
@@ -153,7 +169,7 @@ static bool has_landed(struct gantry_ucx_link *link, struct gantry_ucx_arrival *
     if (!gantry_ucx_request_reap(link, &arrival->request, false) ||
         link->channel->failure != GANTRY_UCS_OK)
         return false;
-    link->peer->payloads_awaited--;
+    end_fetch(link);
     link->peer->was_heard = true;
     return true;
 }
@@ -199,6 +215,8 @@ bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up)
             has_stopped = false;
             continue;
         }
+        if (it->is_fetching)
+            end_fetch(link);
         if (it->remote)
             link->worker->ucx->ucp_am_data_release(link->worker->handle, it->remote);
         gantry_ucx_release(link->peer, it->payload);

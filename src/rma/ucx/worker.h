@@ -36,6 +36,7 @@ struct gantry_ucx_worker {
     struct gantry_list busy_links; /* those with something to send, or being sent */
     struct gantry_list channels;
     bool has_broken_channel;
+    unsigned fetches; /* begun by all of the links, and not yet taken by the engine */
 };
 
 /* These two take the locks themselves. */

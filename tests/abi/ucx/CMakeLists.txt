@@ -1,0 +1,12 @@
+find_path(GANTRY_UCX_INCLUDE_DIR ucp/api/ucp.h)
+if(NOT GANTRY_UCX_INCLUDE_DIR)
+    gantry_skip_test(abi_ucx "needs UCX's headers")
+    return()
+endif()
+add_executable(test_abi_ucx ucx.cpp)
+# GCC warns at each use of a packed enum of C, which UCX's status is.
+target_compile_options(test_abi_ucx PRIVATE -O0 -Wno-attributes)
+target_include_directories(test_abi_ucx PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(test_abi_ucx SYSTEM PRIVATE ${GANTRY_UCX_INCLUDE_DIR})
+set_target_properties(test_abi_ucx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+gantry_register_test(abi_ucx COMMAND test_abi_ucx)

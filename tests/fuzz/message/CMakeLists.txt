@@ -1,0 +1,1 @@
+gantry_add_fuzzer(message SOURCES message.c)
