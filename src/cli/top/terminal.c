@@ -15,8 +15,8 @@
 #define INSTEAD "'gantry query -l 1' prints the figures as lines instead"
 #define ESCAPE_MS 50
 
-static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-static volatile sig_atomic_t ending_signal;
+static const int caught_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP };
+static volatile sig_atomic_t ending_signal, is_to_stop;
 static sigset_t waiting_mask;
 
 int top_terminal_check(void)
@@ -44,7 +44,10 @@ int top_terminal_check(void)
 
 static void note_signal(int number)
 {
-    ending_signal = number;
+    if (number == SIGTSTP)
+        is_to_stop = true;
+    else
+        ending_signal = number;
 }
 
 /* Signals come only during the wait, so none is missed just before it. */
@@ -56,11 +59,10 @@ static void catch_signals(void)
 
     sigemptyset(&caught);
     sigaddset(&caught, SIGWINCH);
-    sigaddset(&caught, SIGTSTP);
-    for (size_t i = 0; i < GANTRY_LENGTH(ending_signals); i++) {
-        sigaddset(&caught, ending_signals[i]);
-        if (sigaction(ending_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(ending_signals[i], &action, NULL);
+    for (size_t i = 0; i < GANTRY_LENGTH(caught_signals); i++) {
+        sigaddset(&caught, caught_signals[i]);
+        if (sigaction(caught_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(caught_signals[i], &action, NULL);
     }
     pthread_sigmask(SIG_BLOCK, &caught, &waiting_mask);
 }
@@ -81,12 +83,31 @@ bool top_terminal_open(void)
     return true;
 }
 
+/* Gives the terminal back, and takes the signal's default action. Only a stop returns. */
+static void obey(int number)
+{
+    struct sigaction ours;
+    sigset_t blocked;
+
+    endwin();
+    sigaction(number, &(struct sigaction){ .sa_handler = SIG_DFL }, &ours);
+    pthread_sigmask(SIG_SETMASK, &waiting_mask, &blocked);
+    raise(number);
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    sigaction(number, &ours, NULL);
+}
+
 bool top_terminal_wait(int fd, int timeout_ms)
 {
     struct pollfd inputs[] = { { STDIN_FILENO, POLLIN }, { fd, POLLIN } };
     struct timespec timeout = gantry_timespec((uint64_t)timeout_ms * GANTRY_NS_PER_MS);
 
     ppoll(inputs, GANTRY_LENGTH(inputs), &timeout, &waiting_mask);
+    if (is_to_stop) {
+        is_to_stop = false;
+        obey(SIGTSTP);
+        refresh();
+    }
     return !ending_signal && !(inputs[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
@@ -97,11 +118,8 @@ int top_terminal_key(void)
 
 void top_terminal_close(void)
 {
-    endwin();
-    fflush(stdout);
-    if (!ending_signal)
-        return;
-    signal(ending_signal, SIG_DFL);
-    pthread_sigmask(SIG_SETMASK, &waiting_mask, NULL);
-    raise(ending_signal);
+    if (ending_signal)
+        obey(ending_signal);
+    else
+        endwin();
 }

@@ -52,8 +52,9 @@ test_it_can_be_suspended_and_resumed() {
     see H100
     press C-z
     see Stopped
+    resize 130 24
     press fg Enter
-    see H100
+    see 'PCIe rx'
     press 3
     eventually lacks H100
 }
