@@ -114,17 +114,22 @@ static struct gantry_pmix_value *ask_about_job(const char *key)
     return pmix->PMIx_Get(&job, key, NULL, 0, &value) == GANTRY_PMIX_SUCCESS ? value : NULL;
 }
 
-/* `peers` lists this host's ranks, with commas between. */
+/* `peers` should list this host's ranks, with commas between. Once a host's ranks have used up
+ * their first connections, PMIx 4.2 may give another host's instead. */
 static void count_local_peers(char *peers, struct gantry_identity *out)
 {
     uint32_t before = 0, count = 0;
+    bool has_self = false;
     uint64_t rank;
 
     for (const char *entry; (entry = strsep(&peers, ",")); count++) {
         if (!gantry_text_to_uint(entry, &rank))
             return;
         before += rank < out->rank;
+        has_self |= rank == out->rank;
     }
+    if (!has_self)
+        return;
     out->local_rank = before;
     out->local_size = count;
 }

@@ -66,8 +66,14 @@ test_mpirun_across_hosts() {
 }
 
 test_a_launcher_that_only_has_pmix() {
-    open_mpi_on_two_hosts env -u OMPI_COMM_WORLD_RANK -u OMPI_COMM_WORLD_SIZE "$peer" print gather
+    local bare=(env -u OMPI_COMM_WORLD_RANK -u OMPI_COMM_WORLD_SIZE)
+    PMIX_MCA_gds="hash" open_mpi_on_two_hosts "${bare[@]}" "$peer" print gather
     expect_text out "PMIx: rank 1 of 4, local 1 of 2, store pmix"
+    # A later connection may not learn its local rank, but must never give a wrong one.
+    # shellcheck disable=SC2016 # each rank expands it
+    open_mpi_on_two_hosts "${bare[@]}" sh -c '"$0" gather && "$0" print' "$peer"
+    (($(grep -cE 'rank ([02] of 4, local 0|[13] of 4, local 1|. of 4, local 4294967295) ' out) == 4)) ||
+        fail "$(cat out)"
 }
 
 test_on_one_host_mpi_may_start_later() {
