@@ -16,7 +16,8 @@ open_mpi() {
         --mca osc '^ucx' --mca mpi_yield_when_idle 1 "$@"
 }
 
-# Two daemons, each with a PMIx server of its own, as on two hosts. Both run here.
+# Two daemons, each with a PMIx server of its own, as on two hosts. Both run here, and their names
+# are never looked up.
 open_mpi_on_two_hosts() {
     cat >agent <<'END'
 #!/bin/sh
@@ -27,8 +28,10 @@ shift
 exec sh -c "$*"
 END
     chmod +x agent
-    open_mpi --mca plm_rsh_agent "$PWD/agent" --mca plm_rsh_no_tree_spawn 1 --mca rtc '^hwloc' \
-        --host 127.0.0.2:2,127.0.0.3:2 -n 4 "$@"
+    local two_hosts=(--mca plm_rsh_agent "$PWD/agent" --mca plm_rsh_no_tree_spawn 1
+        --mca rtc '^hwloc' --mca if_base_do_not_resolve 1 --host "first:2,second:2" -n 4)
+    (open_mpi "${two_hosts[@]}" true) || skip "mpirun cannot start two daemons here"
+    open_mpi "${two_hosts[@]}" "$@"
 }
 
 use_fakes() {
