@@ -14,7 +14,8 @@
 
 static _Atomic(void *) handles[GANTRY_LIBRARY_COUNT];
 
-static const char *path_of(void *handle)
+/* Another thread's dlopen() may have made the map, under a lock that ThreadSanitizer cannot see. */
+__attribute__((no_sanitize("thread"))) static const char *path_of(void *handle)
 {
     struct link_map *map;
 
