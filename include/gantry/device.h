@@ -44,6 +44,9 @@ typedef struct {
     const gantry_field *fields;
     uint32_t field_count;
     uint32_t topology; /* not 0: add PEERS, NICS and NIC_PATHS */
+    /* For frequent polls: settings, limits, energy, error counts, the PCIe link, BAR1, the thermal
+     * margin and the media engines are costly to read, and may be this old. An Xid renews them. */
+    uint64_t slow_fields_ms;
 } gantry_snapshot_opts;
 
 /* Reads all GPUs side by side. A GPU that is lost or hung keeps its row, its last identity and its

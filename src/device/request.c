@@ -78,7 +78,8 @@ gantry_status gantry_request_make(const gantry_snapshot_opts *opts, struct gantr
 {
     const uint32_t outer = 1 << GANTRY_ITEM_HOST | 1 << GANTRY_ITEM_GPU;
 
-    *out = (struct gantry_request){ .probes = !opts->fields };
+    *out =
+        (struct gantry_request){ .slow_fields_ms = opts->slow_fields_ms, .probes = !opts->fields };
     if (!opts->fields && opts->field_count > 0)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "field_count is set, but fields is NULL");
     for (uint32_t i = 0; i < opts->field_count; i++) {
@@ -94,6 +95,9 @@ gantry_status gantry_request_make(const gantry_snapshot_opts *opts, struct gantr
             add(out, field);
     }
     add_identity(out);
+    if (gantry_request_has(out, GANTRY_ITEM_GPU, GANTRY_FIELD_NUMA_NODE) ||
+        gantry_request_has(out, GANTRY_ITEM_GPU, GANTRY_FIELD_CPU_SET))
+        add(out, GANTRY_FIELD_PCI_DEVICE_ID); /* to recognise the GPU in sysfs */
     if (gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_NVLINK_COUNT) ||
         gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_THROUGH_SWITCH))
         add_wiring(out);

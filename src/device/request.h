@@ -8,6 +8,7 @@
 
 struct gantry_request {
     struct gantry_field_set fields[GANTRY_ITEM_KIND_COUNT];
+    uint64_t slow_fields_ms;
     bool probes; /* STATE was asked for by name, so it is worth a call of its own */
 };
 

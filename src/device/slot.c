@@ -1,5 +1,7 @@
 #include "device/slot.h"
 
+#include "util/clock.h"
+
 #include <string.h>
 
 gantry_status gantry_slot_open(const struct gantry_nvml *nvml, unsigned index,
@@ -35,8 +37,15 @@ void gantry_slot_close(struct gantry_slot *slot)
     free(slot);
 }
 
+static void drop_slow(struct gantry_slot *slot)
+{
+    gantry_item_free(slot->slow);
+    slot->slow = NULL;
+}
+
 static void drop_cache(struct gantry_slot *slot)
 {
+    drop_slow(slot);
     gantry_item_free(slot->cache);
     slot->cache = NULL;
 }
@@ -84,6 +93,50 @@ static void fill_cache(struct gantry_slot *slot, const struct gantry_reader *rea
         gantry_item_copy(slot->cache, reader->item, field);
         if (gantry_item_status(slot->cache, field) != status)
             gantry_item_set_status(slot->cache, field, GANTRY_NOT_ASKED);
+    }
+}
+
+static bool is_slow(gantry_field field)
+{
+    static const gantry_field ranges[][2] = {
+        { GANTRY_FIELD_COMPUTE_MODE, GANTRY_FIELD_RECOVERY_ACTION },
+        { GANTRY_FIELD_PCIE_GENERATION, GANTRY_FIELD_PCIE_REPLAYS },
+        { GANTRY_FIELD_ENCODER_UTILIZATION_PERCENT, GANTRY_FIELD_OFA_UTILIZATION_PERCENT },
+        { GANTRY_FIELD_BAR1_TOTAL_BYTES, GANTRY_FIELD_BAR1_USED_BYTES },
+        { GANTRY_FIELD_TEMPERATURE_MARGIN_CELSIUS, GANTRY_FIELD_TEMPERATURE_ACOUSTIC_CELSIUS },
+        { GANTRY_FIELD_POWER_LIMIT_WATTS, GANTRY_FIELD_ENERGY_JOULES },
+        { GANTRY_FIELD_ECC_ENABLED, GANTRY_FIELD_RETIRED_PAGES_PENDING },
+    };
+
+    for (size_t i = 0; i < GANTRY_LENGTH(ranges); i++) {
+        if (field >= ranges[i][0] && field <= ranges[i][1])
+            return true;
+    }
+    return false;
+}
+
+static void use_slow(struct gantry_slot *slot, struct gantry_reader *reader)
+{
+    if ((gantry_now_ns() - slot->slow_ns) / GANTRY_NS_PER_MS >= slot->request.slow_fields_ms)
+        drop_slow(slot);
+    if (!slot->slow)
+        slot->slow_ns = gantry_now_ns();
+    for (gantry_field field = 0; slot->slow && field < GANTRY_FIELD_COUNT; field++) {
+        if (gantry_needs(reader, field) && gantry_item_status(slot->slow, field) == GANTRY_OK) {
+            gantry_item_copy(reader->item, slot->slow, field);
+            gantry_set_remove(&reader->needed, field);
+        }
+    }
+}
+
+static void keep_slow(struct gantry_slot *slot, const struct gantry_reader *reader)
+{
+    if (slot->request.slow_fields_ms == 0 || slot->slow)
+        return;
+    slot->slow = gantry_item_new(GANTRY_ITEM_GPU);
+    for (gantry_field field = 0; slot->slow && field < GANTRY_FIELD_COUNT; field++) {
+        if (is_slow(field))
+            gantry_item_copy(slot->slow, reader->item, field);
     }
 }
 
@@ -153,6 +206,7 @@ static void read_gpu(struct gantry_slot *slot, struct gantry_reader *reader)
     publish(slot, reader->item);
     read_mig_mode(slot, reader);
     use_cache(slot, reader);
+    use_slow(slot, reader);
     gantry_read_identity(reader);
     gantry_xid_register(&slot->watch, reader);
     slot->drained.is_watched = slot->watch.events != NULL;
@@ -169,8 +223,10 @@ static void read_gpu(struct gantry_slot *slot, struct gantry_reader *reader)
     gantry_read_processes(reader);
     if (slot->request.probes || reader->caller->saw_unknown_error)
         probe(reader);
-    if (!reader->caller->fatal_code)
-        fill_cache(slot, reader);
+    if (reader->caller->fatal_code)
+        return;
+    fill_cache(slot, reader);
+    keep_slow(slot, reader);
 }
 
 static void give_up(struct gantry_slot *slot, const char *call, int code)
@@ -191,6 +247,8 @@ static void poll_gpu(void *argument)
     struct gantry_caller caller = { slot->nvml, slot->worker };
 
     gantry_xid_drain(&slot->watch, &caller, &slot->drained);
+    if (slot->drained.total > 0)
+        drop_slow(slot);
     publish(slot, NULL);
     gantry_item_free(slot->result);
     slot->result = gantry_item_new(GANTRY_ITEM_GPU);

@@ -178,6 +178,29 @@ static void the_cache_follows_the_uuid_and_mig_mode(void)
     close_host();
 }
 
+static void costly_fields_are_reused_only_on_request(void)
+{
+    open_host("gpu0.nvmlDeviceGetPcieReplayCounter=999", PATIENT_MS);
+    take(.slow_fields_ms = PATIENT_MS);
+    fake_nvml_add("gpu0.ecc_uncorrected=1; gpu0.temperature=70; gpu0.nvml*=0");
+    take(.slow_fields_ms = PATIENT_MS);
+    assert_int(gpu(0), ECC_UNCORRECTED, 0);
+    assert_int(gpu(0), TEMPERATURE_CELSIUS, 70);
+    assert_int(gpu(0), PCIE_REPLAYS, 0);
+    assert_int_equal(fake_nvml_calls("*Energy*"), 1);
+    fake_nvml_add("gpu0.xids=48");
+    take(.slow_fields_ms = PATIENT_MS);
+    assert_int(gpu(0), ECC_UNCORRECTED, 1);
+    fake_nvml_add("gpu0.ecc_uncorrected=2");
+    gantry_sleep_ns(10 * GANTRY_NS_PER_MS);
+    take(.slow_fields_ms = 5);
+    assert_int(gpu(0), ECC_UNCORRECTED, 2);
+    fake_nvml_add("gpu0.ecc_uncorrected=3");
+    take();
+    assert_int(gpu(0), ECC_UNCORRECTED, 3);
+    close_host();
+}
+
 static void links_gpm_and_the_fabric_are_never_cached(void)
 {
     start("gpu0.gpm=0");
@@ -287,6 +310,7 @@ int run_reading_tests(void)
         isolated_test(a_caller_pays_only_for_its_fields),
         isolated_test(facts_and_refusals_are_kept_and_errors_retried),
         isolated_test(the_cache_follows_the_uuid_and_mig_mode),
+        isolated_test(costly_fields_are_reused_only_on_request),
         isolated_test(links_gpm_and_the_fabric_are_never_cached),
         isolated_test(gpm_has_no_value_until_there_is_a_true_one),
         isolated_test(links_have_no_fixed_bound),

@@ -119,7 +119,7 @@ static void spell_plain(const struct cli_smi_field *field, const gantry_item *it
     else if (info->type == GANTRY_VALUE_REAL)
         APPEND(text, "%.2f", real);
     else if (info->unit == GANTRY_UNIT_BYTES && field->style != CLI_SMI_OWN)
-        APPEND(text, "%.0f", round(real / MIB));
+        APPEND(text, "%.0f", ceil(real / MIB));
     else
         APPEND(text, "%" PRId64, whole);
 }

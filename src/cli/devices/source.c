@@ -11,6 +11,10 @@
 
 #define LONGEST_INDEX 4 /* digits; a longer number is a serial number */
 
+/* Left open to the end: shutting NVML down is an eighth of a query's time, and exit frees it all.
+ */
+static gantry_host *the_host;
+
 void cli_source_want(struct cli_source *source, gantry_field field)
 {
     for (uint32_t i = 0; i < source->field_count; i++) {
@@ -54,15 +58,16 @@ static int take_snapshot(struct cli_source *source)
 {
     gantry_snapshot_opts opts = { sizeof(opts), source->gpm_wait_ms,
                                   .topology = source->wants_topology };
-    gantry_status status = source->host ? GANTRY_OK : gantry_host_open(NULL, &source->host);
+    gantry_status status = the_host ? GANTRY_OK : gantry_host_open(NULL, &the_host);
 
+    source->host = the_host;
     want_what_ids_need(source);
     if (!source->wants_all) {
         opts.fields = source->fields;
         opts.field_count = source->field_count;
     }
     if (status == GANTRY_OK)
-        status = gantry_snapshot_take(source->host, &opts, &source->snapshot);
+        status = gantry_snapshot_take(the_host, &opts, &source->snapshot);
     return status == GANTRY_OK ? CLI_OK : fail_without_gpus(source, status);
 }
 
@@ -142,7 +147,6 @@ int cli_source_read(struct cli_source *source)
 void cli_source_close(struct cli_source *source)
 {
     drop_snapshot(source);
-    gantry_host_close(source->host);
 }
 
 const char *cli_source_origin(const struct cli_source *source)

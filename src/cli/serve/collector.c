@@ -13,6 +13,8 @@
 #include <string.h>
 
 #define STALE_INTERVALS 3
+#define SLOW_INTERVALS 5 /* between readings of the costly fields */
+#define LONGEST_SLOW_MS 5000
 #define PATIENCE_NS (2 * GANTRY_NS_PER_S) /* for the first round, and for the last */
 
 /* What one round gave. */
@@ -101,9 +103,13 @@ static void free_edition(struct edition *edition)
 static void collect(void)
 {
     struct edition before = collector.latest, now = { NULL };
+    uint64_t interval_ms = collector.interval_ns / GANTRY_NS_PER_MS;
     gantry_snapshot_opts opts = { sizeof(opts),
                                   .gpm_wait_ms = before.snapshot ? 0 : CLI_GPM_WAIT_MS };
 
+    /* Half an interval short, so that it is the same round that reads them each time. */
+    opts.slow_fields_ms = GANTRY_MIN(SLOW_INTERVALS * interval_ms, LONGEST_SLOW_MS);
+    opts.slow_fields_ms -= GANTRY_MIN(interval_ms / 2, opts.slow_fields_ms);
     now.status = gantry_snapshot_take(collector.host, &opts, &now.snapshot);
     now.made_ns = gantry_now_ns();
     if (now.status == GANTRY_OK)

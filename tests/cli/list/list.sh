@@ -59,6 +59,17 @@ test_verbose_gives_values_and_reasons() {
     expect_exit 2 gantry list --sample soon
 }
 
+test_the_place_of_a_device_that_sysfs_knows_comes_from_there() {
+    local folder domain bus id
+    folder=$(compgen -G '/sys/bus/pci/devices/*:00.0' | head -n 1) || true
+    [[ $folder && $(</sys/devices/system/node/online) == 0 ]] || skip "needs PCI, and one NUMA node"
+    IFS=: read -r domain bus _ <<<"${folder##*/}"
+    id=$(($(<"$folder/device") << 16 | $(<"$folder/vendor")))
+    scenario "gpus=2; gpu*.domain=0x$domain; gpu*.bus=0x$bus; gpu*.numa=5; gpu0.device_id=$id"
+    expect_exit 0 gantry list --json --sample 0
+    expect_json out "[.gpus[] | .numa_node, .cpu_set] == [0, \"$(<"$folder/local_cpulist")\", 5, \"0-31\"]"
+}
+
 test_a_hung_gpu_leaves_the_others_and_lets_the_command_end() {
     scenario 'gpus=2; gpu0.nvmlDeviceGetMemoryInfo_v2=hang'
     GANTRY_NVML_TIMEOUT_MS=1s expect_exit 0 gantry list --json
@@ -156,6 +167,9 @@ test_a_failed_save_keeps_the_old_file() {
 test_the_shipped_recordings_say_what_they_are() {
     expect_exit 0 gantry list --from "$RECORDINGS/nvswitch-8gpu-simulated.json"
     expect_text out 'Recording of a simulated machine'
+    expect_exit 0 gantry query --from "$RECORDINGS/h200.json" --query-gpu=memory.total,memory.reserved
+    expect_text err 'Recording of vm, made'
+    expect_line out '143771 MiB, 616 MiB' # as nvidia-smi gave it there: it rounds up
 }
 
 run_tests "$@"

@@ -11,7 +11,7 @@
 
 static const char defaults[] =
     "gpus=1; driver=580.65.06; cuda=13000; wiring=none;"
-    "gpu*.name=NVIDIA H100 80GB HBM3; gpu*.major=9; gpu*.device_id=0x233010de;"
+    "gpu*.name=NVIDIA H100 80GB HBM3; gpu*.major=9; gpu*.device_id=0xfff010de;"
     "gpu*.subsystem_id=0x16c110de; gpu*.vbios=96.00.74.00.01; gpu*.cpus=0-31; gpu*.persistence=1;"
     "gpu*.utilization=42; gpu*.memory_utilization=17; gpu*.temperature=45;"
     "gpu*.memory_temperature=52; gpu*.power_mw=312450; gpu*.power_limit_mw=700000;"
@@ -34,7 +34,7 @@ static const struct {
                   "gpu*.peer*.p2p_nvlink=0; gpu[4-7].numa=1; gpu[4-7].cpus=32-63; gpu*.gpm60=3000;"
                   "gpu*.gpm61=4000" },
     { "pcie",
-      "gpus=4; gpu*.name=NVIDIA A100 80GB PCIe; gpu*.major=8; gpu*.device_id=0x20b510de;"
+      "gpus=4; gpu*.name=NVIDIA A100 80GB PCIe; gpu*.major=8;"
       "gpu*.gpm=0; gpu*.links=12; gpu*.link*.state=0; gpu*.pcie_gen=4; gpu*.pcie_gen_max=4;"
       "gpu*.power_limit_mw=300000; gpu*.power_mw=151200; gpu[23].numa=1; gpu[23].cpus=32-63" },
     { "bridged", "pcie; wiring=pairs; gpu*.link*.state=1; gpu*.link*.speed=25000;"

@@ -20,7 +20,8 @@ def measure(label: str, work: Callable[[], Any]) -> dict[str, Any]:
     results = []
     work()
     torch.cuda.synchronize()
-    reader = threading.Thread(target=lambda: results.append(snapshot("--sample=400ms", "-i", uuid)))
+    # The driver's counters lag by about a tenth of a second, so the work has a head start.
+    reader = threading.Timer(0.5, lambda: results.append(snapshot("--sample=400ms", "-i", uuid)))
     reader.start()
     while reader.is_alive():
         for _ in range(20):
