@@ -90,5 +90,6 @@ void gantry_bulk_poll(struct gantry_gpu_queue *queue, uint64_t now)
         __atomic_store_n(&gate->revoked, queue->bulk.launched, __ATOMIC_SEQ_CST);
         queue->bulk.revoked = queue->bulk.launched;
         queue->bulk.rest_until = now + REST_NS;
+        gantry_log(GANTRY_LOG_DEBUG, "GPU %d is too busy for the copy kernel", queue->gpu->ordinal);
     }
 }

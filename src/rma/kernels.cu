@@ -11,7 +11,8 @@ typedef uint32_t vector __attribute__((ext_vector_type(4)));
 
 enum {
     WARP = 32,
-    POLLED_COMMANDS = 32,
+    FEW_COMMANDS = 4, /* read at a look while the queue is short, which is quicker */
+    MANY_COMMANDS = WARP,
     LARGEST_WARP_COPY = 8192,
     VERDICT_COPY = 1,
     VERDICT_SKIP = 2,
@@ -28,6 +29,12 @@ DEVICE uint64_t now_ns()
 
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
     return now;
+}
+
+/* Not __syncthreads(): clang 14 moves loads of shared variables across that. */
+DEVICE void sync_block()
+{
+    asm volatile("barrier.sync 0;" ::: "memory");
 }
 
 DEVICE void fence_gpu()
@@ -103,14 +110,14 @@ DEVICE void copy(char *to, const char *from, unsigned bytes, unsigned me, unsign
         copy_as<char>(to, from, bytes, me, threads);
 }
 
-DEVICE unsigned count_valid(const gantry_command *commands, uint64_t finished)
+DEVICE unsigned count_valid(const gantry_command *commands, uint64_t finished, unsigned fetched)
 {
     const gantry_command *mine = &commands[thread_index() % WARP];
     uint32_t tag = (uint32_t)finished + 1 + thread_index() % WARP;
-    uint32_t invalid =
-        __nvvm_vote_ballot_sync(~0U, mine->first_tag != tag || mine->second_tag != tag);
+    uint32_t invalid = __nvvm_vote_ballot_sync(
+        ~0U, thread_index() % WARP >= fetched || mine->first_tag != tag || mine->second_tag != tag);
 
-    return invalid ? __builtin_ctz(invalid) : POLLED_COMMANDS;
+    return invalid ? __builtin_ctz(invalid) : WARP;
 }
 
 /* Many small copies get a warp each; others get the whole block. */
@@ -143,7 +150,7 @@ DEVICE void serve_adds(const gantry_command *commands, unsigned count)
 KERNEL(GANTRY_HELPER_THREADS, 2) void gantry_helper(gantry_helper_launch launch)
 {
     /* Two of each: one thread finishes a round while the first warps fetch the next. */
-    SHARED __attribute__((aligned(16))) gantry_command fetched[2][POLLED_COMMANDS];
+    SHARED __attribute__((aligned(16))) gantry_command fetched[2][MANY_COMMANDS];
     SHARED bool must_leave[2];
 
     const unsigned me = thread_index(), finisher = GANTRY_HELPER_THREADS - 1;
@@ -152,8 +159,8 @@ KERNEL(GANTRY_HELPER_THREADS, 2) void gantry_helper(gantry_helper_launch launch)
 
     if (me == finisher)
         store(&mailbox->presence, launch.presence + 1);
-    for (unsigned side = 0;; side ^= 1) {
-        if (me < 2 * POLLED_COMMANDS) {
+    for (unsigned side = 0, width = FEW_COMMANDS;; side ^= 1) {
+        if (me < 2 * width) {
             const gantry_command *command =
                 &mailbox->commands[(finished + me / 2) % GANTRY_HELPER_COMMANDS];
 
@@ -164,13 +171,14 @@ KERNEL(GANTRY_HELPER_THREADS, 2) void gantry_helper(gantry_helper_launch launch)
             must_leave[side] =
                 now - worked_at > GANTRY_HELPER_IDLE_NS || now - born_at > GANTRY_HELPER_LIFE_NS;
         }
-        __syncthreads();
-        unsigned count = count_valid(fetched[side], finished);
+        sync_block();
+        unsigned count = count_valid(fetched[side], finished, width);
 
+        width = count < FEW_COMMANDS ? FEW_COMMANDS : MANY_COMMANDS;
         if (count > 0) {
             serve_copies(fetched[side], count);
             finished += count;
-            __syncthreads();
+            sync_block();
         }
         if (count > 0 && me == finisher) {
             serve_adds(fetched[side], count);
@@ -221,7 +229,7 @@ KERNEL(GANTRY_BULK_THREADS, GANTRY_BULK_BLOCKS_PER_SM) void gantry_bulk(gantry_b
 
         taken[0] = pass_gate(launch, state) == VERDICT_COPY ? first : chunks;
     }
-    for (__syncthreads(); taken[copied % 2] < chunks; __syncthreads()) {
+    for (sync_block(); taken[copied % 2] < chunks; sync_block()) {
         uint64_t at = (uint64_t)taken[copied % 2] * GANTRY_BULK_CHUNK_BYTES;
         uint64_t left = launch.bytes - at;
         uint32_t next = me == 0 ? take_next(&state->chunks_taken) : 0;
