@@ -33,11 +33,9 @@ if(GANTRY_COMMAND)
             DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
     install(FILES ${packaging}/completion/gantry.zsh RENAME _gantry
             DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-    file(GLOB units CONFIGURE_DEPENDS ${packaging}/monitoring/*.service)
-    file(GLOB monitoring CONFIGURE_DEPENDS LIST_DIRECTORIES false ${packaging}/monitoring/*)
-    list(FILTER monitoring EXCLUDE REGEX "\\.service$")
-    install(FILES ${units} DESTINATION lib/systemd/system)
-    install(FILES ${monitoring} DESTINATION ${CMAKE_INSTALL_DATADIR}/gantry/monitoring)
+    install(FILES ${packaging}/monitoring/gantry-serve.service DESTINATION lib/systemd/system)
+    install(FILES ${packaging}/monitoring/alerts.yml ${packaging}/monitoring/dashboard.json
+            DESTINATION ${CMAKE_INSTALL_DATADIR}/gantry/monitoring)
 endif()
 
 # The manual. A command's page comes from running it, which a cross build cannot do.

@@ -1,21 +1,20 @@
 #include "cli/command.h"
 #include "util/text.h"
 
-#include "commands.h"
-
 #include <gantry/version.h>
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#define AS_DECLARATION(name) extern const struct cli_command cli_##name;
-#define AS_ENTRY(name) &cli_##name,
+extern const struct cli_command cli_list, cli_query, cli_topo, cli_top, cli_serve, cli_check,
+    cli_conform, cli_bench, cli_run, cli_env;
 
-CLI_COMMANDS(AS_DECLARATION)
-
-/* The first is what plain `gantry` runs. */
-static const struct cli_command *const commands[] = { CLI_COMMANDS(AS_ENTRY) };
+/* In the order of the help. The first is what plain `gantry` runs. */
+static const struct cli_command *const commands[] = {
+    &cli_list,  &cli_query,   &cli_topo,  &cli_top, &cli_serve,
+    &cli_check, &cli_conform, &cli_bench, &cli_run, &cli_env,
+};
 
 static int print_help(void)
 {
