@@ -1,7 +1,6 @@
 /* The link between hosts, on UCX's active messages: how one is made, and how it ends. */
 #include "rma/ucx/link.h"
 
-#include "base/log.h"
 #include "rma/control.h"
 #include "rma/engine.h"
 #include "rma/secret.h"
@@ -31,35 +30,6 @@ struct offer {
     struct gantry_ucx_key key;
     uint32_t inbox_bytes;
 };
-
-void *gantry_ucx_request_of(struct gantry_ucx_link *link, void *result)
-{
-    if (!gantry_ucs_is_failure(result))
-        return result;
-    gantry_ucx_channel_break(link->channel, (gantry_ucs_status)(intptr_t)result);
-    link->worker->engine->must_poll = true;
-    return NULL;
-}
-
-bool gantry_ucx_request_reap(struct gantry_ucx_link *link, void **request, bool gives_up)
-{
-    const struct gantry_ucx *ucx = link->worker->ucx;
-
-    if (!*request)
-        return true;
-    gantry_ucs_status status = ucx->ucp_request_check_status(*request);
-
-    if (status == GANTRY_UCS_INPROGRESS && !gives_up)
-        return false;
-    if (status == GANTRY_UCS_INPROGRESS)
-        gantry_log(GANTRY_LOG_INFO, "UCX never ended an operation on rank %u", link->peer->rank);
-    else if (status != GANTRY_UCS_OK)
-        gantry_ucx_channel_break(link->channel, status);
-    ucx->ucp_request_free(*request);
-    *request = NULL;
-    link->worker->engine->work++;
-    return true;
-}
 
 static gantry_status enlist(struct gantry_ucx_link *link)
 {

@@ -13,6 +13,7 @@
 /* Each gives way to the UCX_ variable of its name. */
 static const struct {
     const char *prefix, *name, *value;
+    bool would_slow_rdma;
 } defaults[] = {
     /* Payloads are host memory, and shared memory has a link of its own. */
     { "", "TLS", "^self,sm,cuda,rocm" },
@@ -24,12 +25,12 @@ static const struct {
     { "TCP_", "KEEPIDLE", "inf" },
     /* Nothing may block with the engine locked. */
     { "TCP_", "CONN_NB", "y" },
-    /* Payloads are sent without a copy, in pieces that hold any that comes with its packet. */
+    /* TCP takes payloads in large pieces, without UCX copying them first. */
     { "TCP_", "RX_SEG_SIZE", "129K" },
-    { "", "ZCOPY_THRESH", "4K" },
-    { "", "PROTOS", "^rndv/am/bcopy" },
+    { "", "ZCOPY_THRESH", "4K", true },
+    { "", "PROTOS", "^rndv/am/bcopy", true },
     /* A second TCP lane may be on a network that the two hosts do not share. */
-    { "", "MAX_RNDV_RAILS", "1" },
+    { "", "MAX_RNDV_RAILS", "1", true },
 };
 
 static _Thread_local unsigned depth;
@@ -139,13 +140,13 @@ static gantry_status choose_devices(char *devices)
     return GANTRY_OK;
 }
 
-static void apply_defaults(const struct gantry_ucx *ucx, struct ucp_config *config)
+static void apply_defaults(const struct gantry_ucx *ucx, struct ucp_config *config, bool has_rdma)
 {
     for (size_t i = 0; i < GANTRY_LENGTH(defaults); i++) {
         char variable[64];
 
         snprintf(variable, sizeof(variable), "UCX_%s%s", defaults[i].prefix, defaults[i].name);
-        if (secure_getenv(variable))
+        if (secure_getenv(variable) || (has_rdma && defaults[i].would_slow_rdma))
             continue;
         /* Newer versions want a transport's prefix and older ones do not; each ignores the other.
          */
@@ -171,7 +172,7 @@ gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx, struct ucp_c
     GANTRY_CHECK(choose_devices(devices));
     GANTRY_CHECK(gantry_ucx_check(ucx, ucx->ucp_config_read(NULL, NULL, &config),
                                   "UCX cannot read its settings"));
-    apply_defaults(ucx, config);
+    apply_defaults(ucx, config, strchr(devices, ':')); /* which only an RDMA port's name has */
 
     gantry_ucs_status status = ucx->ucp_config_modify(config, "NET_DEVICES", devices);
 

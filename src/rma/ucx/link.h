@@ -24,7 +24,7 @@ struct gantry_ucx_sender {
     uint64_t finished, started;
     struct gantry_ucx_departure {
         struct gantry_ucx_header header;
-        void *request;
+        struct gantry_ucx_operation send;
     } departures[GANTRY_UCX_PACKETS_IN_FLIGHT];
 
     struct gantry_ucx_departure batch_departure; /* while it lasts, nothing joins the batch */
@@ -73,12 +73,5 @@ bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message
 void gantry_ucx_release(struct gantry_peer *peer, const void *payload);
 /* Discards what the engine has not taken. Returns whether UCX has finished with all of it. */
 bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up);
-
-/* link_ucx.c */
-/* Takes what an operation returned: gives its request, or NULL. A failure breaks the channel. */
-void *gantry_ucx_request_of(struct gantry_ucx_link *link, void *result);
-/* Frees and clears *request if it has ended, or if told to give it up; returns whether it is NULL.
- * A failure breaks the channel. */
-bool gantry_ucx_request_reap(struct gantry_ucx_link *link, void **request, bool gives_up);
 
 #endif

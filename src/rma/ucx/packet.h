@@ -10,6 +10,7 @@
 #define GANTRY_RMA_UCX_PACKET_H
 
 #include "rma/message.h"
+#include "rma/ucx/operation.h"
 
 #include <stddef.h>
 
@@ -50,8 +51,8 @@ struct gantry_ucx_arrivals {
     struct gantry_ucx_arrival {
         struct gantry_message message; /* of no kind while the entry is empty */
         char *payload;
-        void *remote;  /* the payload, while it is still to be fetched */
-        void *request; /* the fetch, while it lasts */
+        void *remote; /* the payload, while it is still to be fetched */
+        struct gantry_ucx_operation fetch;
         bool is_fetching;
     } ring[GANTRY_MESSAGES_IN_FLIGHT];
 };

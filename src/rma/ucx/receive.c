@@ -5,7 +5,6 @@
 #include "rma/engine.h"
 #include "rma/secret.h"
 #include "rma/team.h"
-#include "rma/ucx/context.h"
 #include "rma/window.h"
 
 /* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
@@ -98,18 +97,13 @@ static bool start_fetch(struct gantry_ucx_link *link, struct gantry_ucx_arrival 
                         char *host_target)
 {
     struct gantry_ucx_worker *worker = link->worker;
-    const struct gantry_ucp_request_param param = { GANTRY_UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                                    .memory_type = GANTRY_UCS_MEMORY_TYPE_HOST };
     size_t bytes = arrival->message.bytes;
 
     if (!may_fetch(link) ||
         !(arrival->payload = host_target ? host_target : take_landing(link, bytes)))
         return false;
-    gantry_ucx_enter();
-    arrival->request = gantry_ucx_request_of(
-        link, worker->ucx->ucp_am_recv_data_nbx(worker->handle, arrival->remote, arrival->payload,
-                                                bytes, &param));
-    gantry_ucx_leave();
+    gantry_ucx_operation_fetch(&arrival->fetch, link->channel, arrival->remote, arrival->payload,
+                               bytes);
     arrival->remote = NULL;
     arrival->is_fetching = true;
     link->peer->payloads_awaited++;
@@ -166,7 +160,7 @@ static bool has_landed(struct gantry_ucx_link *link, struct gantry_ucx_arrival *
 {
     if (!arrival->is_fetching)
         return true;
-    if (!gantry_ucx_request_reap(link, &arrival->request, false) ||
+    if (!gantry_ucx_operation_reap(&arrival->fetch, link->channel, false) ||
         link->channel->failure != GANTRY_UCS_OK)
         return false;
     end_fetch(link);
@@ -211,7 +205,7 @@ bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up)
     bool has_stopped = true;
 
     for (struct gantry_ucx_arrival *it = ring; it < ring + GANTRY_MESSAGES_IN_FLIGHT; it++) {
-        if (!gantry_ucx_request_reap(link, &it->request, gives_up)) {
+        if (!gantry_ucx_operation_reap(&it->fetch, link->channel, gives_up)) {
             has_stopped = false;
             continue;
         }

@@ -2,7 +2,6 @@
 #include "rma/ucx/link.h"
 
 #include "rma/engine.h"
-#include "rma/ucx/context.h"
 
 #include <string.h>
 
@@ -19,10 +18,10 @@ static void reap(struct gantry_ucx_link *link, bool gives_up)
 {
     struct gantry_ucx_sender *sender = &link->sender;
 
-    gantry_ucx_request_reap(link, &sender->batch_departure.request, gives_up);
-    while (
-        sender->finished < sender->started &&
-        gantry_ucx_request_reap(link, &departure_at(sender, sender->finished)->request, gives_up))
+    gantry_ucx_operation_reap(&sender->batch_departure.send, link->channel, gives_up);
+    while (sender->finished < sender->started &&
+           gantry_ucx_operation_reap(&departure_at(sender, sender->finished)->send, link->channel,
+                                     gives_up))
         sender->finished++;
 }
 
@@ -36,14 +35,10 @@ static void mark_busy(struct gantry_ucx_link *link)
 /* `message` is NULL for a batch. Returns whether UCX has yet to finish with the packet. */
 static bool depart(struct gantry_ucx_link *link, struct gantry_ucx_departure *departure,
                    const struct gantry_message *message, const void *data, size_t bytes,
-                   uint32_t protocol)
+                   bool is_eager)
 {
     struct gantry_ucx_sender *sender = &link->sender;
     struct gantry_ucx_header *header = &departure->header;
-    const struct gantry_ucp_request_param param = { GANTRY_UCP_OP_ATTR_FIELD_FLAGS |
-                                                        GANTRY_UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                                    protocol,
-                                                    .memory_type = GANTRY_UCS_MEMORY_TYPE_HOST };
 
     header->envelope = (struct gantry_ucx_envelope){
         sender->key, (uint16_t)(sender->numbered - sender->batch_count), sender->acknowledgement
@@ -51,27 +46,21 @@ static bool depart(struct gantry_ucx_link *link, struct gantry_ucx_departure *de
     if (message)
         header->message = *message;
     sender->owes_packet = false;
-    if (link->channel->failure != GANTRY_UCS_OK)
-        return false;
-    gantry_ucx_enter();
-    departure->request = gantry_ucx_request_of(
-        link, link->worker->ucx->ucp_am_send_nbx(
-                  link->channel->endpoint, GANTRY_UCX_PACKET_ID, header,
-                  message ? sizeof(*header) : sizeof(header->envelope), data, bytes, &param));
-    gantry_ucx_leave();
-    if (departure->request)
+    gantry_ucx_operation_send(&departure->send, link->channel, header,
+                              message ? sizeof(*header) : sizeof(header->envelope), data, bytes,
+                              is_eager);
+    if (departure->send.request)
         mark_busy(link);
-    return departure->request;
+    return departure->send.request;
 }
 
 static void send_batch(struct gantry_ucx_link *link)
 {
     struct gantry_ucx_sender *sender = &link->sender;
 
-    if (sender->batch_departure.request || (sender->batch_count == 0 && !sender->owes_packet))
+    if (sender->batch_departure.send.request || (sender->batch_count == 0 && !sender->owes_packet))
         return;
-    depart(link, &sender->batch_departure, NULL, sender->batch, sender->batch_bytes,
-           GANTRY_UCP_AM_SEND_FLAG_EAGER);
+    depart(link, &sender->batch_departure, NULL, sender->batch, sender->batch_bytes, true);
     sender->batch_count = sender->batch_bytes = 0;
 }
 
@@ -99,7 +88,7 @@ static bool add_to_batch(struct gantry_ucx_link *link, const struct gantry_messa
 
     if (sender->batch_bytes + sizeof(*message) + bytes > sizeof(sender->batch))
         send_batch(link);
-    if (sender->batch_departure.request)
+    if (sender->batch_departure.send.request)
         return false;
     memcpy(sender->batch + sender->batch_bytes, message, sizeof(*message));
     if (bytes > 0)
@@ -118,9 +107,8 @@ static bool send_single(struct gantry_ucx_link *link, const struct gantry_messag
         return false;
     if (sender->batch_count > 0)
         send_batch(link);
-    sender->started +=
-        depart(link, departure_at(sender, sender->started), message, payload, message->bytes,
-               is_eager ? GANTRY_UCP_AM_SEND_FLAG_EAGER : GANTRY_UCP_AM_SEND_FLAG_RNDV);
+    sender->started += depart(link, departure_at(sender, sender->started), message, payload,
+                              message->bytes, is_eager);
     return true;
 }
 
@@ -164,7 +152,7 @@ void gantry_ucx_flush(struct gantry_peer *peer)
 
 static bool is_read_by_ucx(const struct gantry_ucx_sender *sender)
 {
-    return sender->finished < sender->started || sender->batch_departure.request;
+    return sender->finished < sender->started || sender->batch_departure.send.request;
 }
 
 void gantry_ucx_push(struct gantry_ucx_link *link)

@@ -39,7 +39,11 @@ static void compare_constants()
     SAME_CONSTANT(UCP_EP_CLOSE_FLAG_FORCE);
     SAME_CONSTANT(UCP_OP_ATTR_FIELD_FLAGS);
     SAME_CONSTANT(UCP_OP_ATTR_FIELD_MEMORY_TYPE);
+    SAME_CONSTANT(UCP_OP_ATTR_FIELD_MEMH);
     SAME_CONSTANT(UCS_MEMORY_TYPE_HOST);
+    SAME_CONSTANT(UCP_MEM_MAP_PARAM_FIELD_ADDRESS);
+    SAME_CONSTANT(UCP_MEM_MAP_PARAM_FIELD_LENGTH);
+    SAME_CONSTANT(UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE);
     SAME_CONSTANT(UCP_AM_HANDLER_PARAM_FIELD_ID);
     SAME_CONSTANT(UCP_AM_HANDLER_PARAM_FIELD_FLAGS);
     SAME_CONSTANT(UCP_AM_HANDLER_PARAM_FIELD_CB);
@@ -72,6 +76,11 @@ static void compare_structs()
     SAME_FIELD(ucp_request_param, op_attr_mask);
     SAME_FIELD(ucp_request_param, flags);
     SAME_FIELD(ucp_request_param, memory_type);
+    SAME_FIELD(ucp_request_param, memh);
+    SAME_FIELD(ucp_mem_map_params, field_mask);
+    SAME_FIELD(ucp_mem_map_params, address);
+    SAME_FIELD(ucp_mem_map_params, length);
+    SAME_FIELD(ucp_mem_map_params, memory_type);
     SAME_FIELD(ucp_am_recv_param, recv_attr);
     SAME_FIELD(ucp_am_handler_param, field_mask);
     SAME_FIELD(ucp_am_handler_param, id);
