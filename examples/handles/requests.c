@@ -70,7 +70,7 @@ static int serve_wave(float *memory, int wave)
 
 int main(void)
 {
-    gantry_handles_stats stats = { sizeof(stats) };
+    gantry_handles_info stats = { sizeof(stats) };
     int devices, wrong = 0;
     void *memory;
 
@@ -81,7 +81,7 @@ int main(void)
     GANTRY_REQUIRE_CUDART(cudaMalloc(&memory, sizeof(float) * 8 * AT_ONCE));
     for (int wave = 0; wave < WAVES; wave++)
         wrong += serve_wave(memory, wave);
-    GANTRY_REQUIRE(gantry_handles_get_stats(&stats));
+    GANTRY_REQUIRE(gantry_handles_describe(&stats));
     printf("%d requests, %d wrong, with %" PRIu64 " handles and %" PRIu64 " workspaces\n",
            AT_ONCE * WAVES, wrong, stats.cublas.created, stats.workspaces.created);
     return wrong != 0;

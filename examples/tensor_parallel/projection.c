@@ -22,7 +22,7 @@ enum {
     PIECES
 };
 
-static const gantry_plugin_field_rule schema[] = {
+static const gantry_plugin_rule schema[] = {
     { "hidden_size", GANTRY_PLUGIN_FIELD_INT32, 1, 1 },
     { "inner_size", GANTRY_PLUGIN_FIELD_INT32, 1, 1 },
     { "group", GANTRY_PLUGIN_FIELD_INT32, 1, MOST_RANKS },

@@ -16,10 +16,10 @@ struct norm {
 
 static gantry_status norm_create(const gantry_plugin_fields *fields, struct norm *norm)
 {
-    static const gantry_plugin_field_rule schema[] = {
+    static const gantry_plugin_rule schema[] = {
         { "hidden_size", GANTRY_PLUGIN_FIELD_INT32, 1, 1 },
         { "type_id", GANTRY_PLUGIN_FIELD_INT32, 1, 1 },
-        { "eps", GANTRY_PLUGIN_FIELD_FLOAT32, 1, 1, GANTRY_PLUGIN_FIELD_OPTIONAL },
+        { "eps", GANTRY_PLUGIN_FIELD_FLOAT32, 1, 1, GANTRY_PLUGIN_RULE_OPTIONAL },
     };
 
     GANTRY_CHECK(gantry_plugin_fields_validate(fields, schema, 3, 0));

@@ -14,7 +14,13 @@ typedef enum {
     GANTRY_ANSWER_YES = 2,
 } gantry_answer;
 
-#define GANTRY_PATH_PEERS 32
+#define GANTRY_MAX_PATH_PEERS 32
+
+/* The way from one GPU to another. */
+typedef struct {
+    uint64_t gpu;
+    gantry_answer p2p, nvlink;
+} gantry_path_peer;
 
 /* Plain data, which may be sent between ranks. Hosts and GPUs are hashes; 0 is unknown. */
 typedef struct {
@@ -27,10 +33,7 @@ typedef struct {
     gantry_answer fabric_ready;  /* its registration is complete, good and healthy */
     gantry_answer fabric_memory; /* a fabric handle could be allocated, exported and imported */
     uint32_t reserved;
-    struct gantry_path_peer {
-        uint64_t gpu;
-        gantry_answer p2p, nvlink; /* from this GPU to that one */
-    } peers[GANTRY_PATH_PEERS];    /* the host's other GPUs */
+    gantry_path_peer peers[GANTRY_MAX_PATH_PEERS]; /* the host's other GPUs */
 } gantry_path_facts;
 
 /* Asks CUDA and NVML about the GPU with this CUDA ordinal. What they cannot tell stays unknown: it
@@ -65,7 +68,7 @@ typedef enum {
     GANTRY_ALLREDUCE_TWO_SHOT = 2, /* each reduces one slice, then all gather the slices */
 } gantry_allreduce_path;
 
-/* Such as "one-shot". Never NULL. */
+/* Such as "one-shot". NULL for a value past the last. */
 GANTRY_API const char *gantry_allreduce_path_name(gantry_allreduce_path path);
 
 /* The largest message for each path. The defaults are rules of thumb: measure your own kernels. */

@@ -19,7 +19,8 @@
 /* clang-format on */
 
 /* Structs that may grow start with `uint32_t size`, which the caller sets to the struct's sizeof.
- * In options, zero means the default, and so does a NULL pointer to them. In C:
+ * In options, zero means the default, and so does a NULL pointer to them. A `reserved` member must
+ * be zero. In C:
  *
  *     gantry_team_connect(..., &GANTRY_SIZED(gantry_team_opts, .timeout_ms = 500), &team);
  *

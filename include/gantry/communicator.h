@@ -86,7 +86,7 @@ typedef enum {
     GANTRY_GIN_EFA_GDA = 5,
 } gantry_gin_type;
 
-/* Such as "proxy". Never NULL. */
+/* Such as "proxy"; "unknown" for a value of a later NCCL's. */
 GANTRY_API const char *gantry_gin_type_name(gantry_gin_type type);
 
 typedef struct {

@@ -27,7 +27,7 @@ typedef struct {
     bool dma_buf;
     bool multicast;         /* NVLink SHARP */
     bool stream_mem_ops_64; /* cuStreamWriteValue64 */
-} gantry_cuda_device;
+} gantry_cuda_device_info;
 
 GANTRY_API gantry_status gantry_cuda_device_count(int *out);
 
@@ -35,7 +35,7 @@ GANTRY_API gantry_status gantry_cuda_device_count(int *out);
 GANTRY_API gantry_status gantry_cuda_device_current(int *out);
 
 /* Asks the driver once for each device. Set out->size first. */
-GANTRY_API gantry_status gantry_cuda_device_get(int ordinal, gantry_cuda_device *out);
+GANTRY_API gantry_status gantry_cuda_device_describe(int ordinal, gantry_cuda_device_info *out);
 
 /* The memory_pools member alone, cheap enough for every allocation. */
 GANTRY_API gantry_status gantry_cuda_device_has_memory_pools(int ordinal, bool *out);

@@ -49,8 +49,8 @@ template <auto release> struct releaser {
     }
 };
 
-/* A std::unique_ptr that ends with the call given. Closing a team closes its windows and contexts,
- * so declare their owners after the team's. */
+/* A std::unique_ptr that ends with the call given. Closing a team ends its windows and contexts,
+ * and closing a job its communicators, so declare their owners after the team's or the job's. */
 template <class T, auto release> using owner = std::unique_ptr<T, releaser<release>>;
 using unique_scope = owner<gantry_scope, gantry_scope_detach>;
 using unique_comm = owner<gantry_comm, gantry_comm_release>;
@@ -119,7 +119,7 @@ inline cublasContext *cublas(CUstream_st *stream, gantry_scope *scope = nullptr)
     return handle;
 }
 inline cublasLtContext *cublaslt(CUstream_st *stream, gantry_scope *scope = nullptr,
-                                 gantry_scratch *workspace = nullptr)
+                                 gantry_workspace *workspace = nullptr)
 {
     cublasLtContext *handle = nullptr;
 
@@ -127,7 +127,7 @@ inline cublasLtContext *cublaslt(CUstream_st *stream, gantry_scope *scope = null
     return handle;
 }
 inline cudnnContext *cudnn(CUstream_st *stream, gantry_scope *scope = nullptr,
-                           gantry_scratch *workspace = nullptr)
+                           gantry_workspace *workspace = nullptr)
 {
     cudnnContext *handle = nullptr;
 

@@ -14,7 +14,7 @@
 #ifndef GANTRY_HANDLES_H
 #define GANTRY_HANDLES_H
 
-#include <gantry/status.h>
+#include <gantry/workspace.h>
 
 /* What cudaStream_t, cublasHandle_t, cublasLtHandle_t and cudnnHandle_t point to. */
 struct CUstream_st;
@@ -26,12 +26,12 @@ GANTRY_BEGIN_DECLS
 
 typedef struct gantry_scope gantry_scope;
 
-/* Device memory, aligned to 256 bytes. A holder has one for each stream, which its three handles
- * share. It does not move, so a captured graph may use it. */
+/* Device memory, aligned to GANTRY_WORKSPACE_ALIGNMENT. A holder has one for each stream, which its
+ * three handles share. It does not move, so a captured graph may use it. */
 typedef struct {
     void *data;
     size_t bytes;
-} gantry_scratch;
+} gantry_workspace;
 
 /* These give the handle that `scope` holds for the current CUDA context; with a NULL scope, the
  * calling thread's. With no current context, they make device 0's primary context current, as the
@@ -47,9 +47,9 @@ GANTRY_API gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_
                                            struct cublasContext **out);
 GANTRY_API gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *stream,
                                              struct cublasLtContext **out,
-                                             gantry_scratch *workspace);
+                                             gantry_workspace *workspace);
 GANTRY_API gantry_status gantry_cudnn_get(gantry_scope *scope, struct CUstream_st *stream,
-                                          struct cudnnContext **out, gantry_scratch *workspace);
+                                          struct cudnnContext **out, gantry_workspace *workspace);
 
 /* Gives all that the calling thread holds to the pool now, as its end would. */
 GANTRY_API void gantry_handles_release(void);
@@ -68,8 +68,7 @@ typedef struct {
 typedef struct {
     uint32_t size;
     uint32_t reserved;
-    /* Default: GANTRY_WORKSPACE_BYTES, else 32 MiB from compute capability 9 on, and 4 MiB before.
-     */
+    /* Default: GANTRY_WORKSPACE_BYTES, else 32 MiB from compute capability 9 on, else 4 MiB. */
     uint64_t workspace_bytes;
     /* Default: cuMemAlloc. It must work until the next shutdown. */
     gantry_allocator allocator;
@@ -124,8 +123,8 @@ typedef struct {
 } gantry_handles_warm_opts;
 
 /* Fills the current context's pool to at least these numbers, so that gets on threads and streams
- * that do not exist yet are warm. Each is at most 1024. NULL means one cuBLAS handle and one
- * workspace. */
+ * that do not exist yet are warm. Each is at most 1024. NULL, or all zeros, means one cuBLAS handle
+ * and one workspace. */
 GANTRY_API gantry_status gantry_handles_warm(const gantry_handles_warm_opts *opts);
 
 /* Destroys what lies in the pool, for the current context and for primary contexts. It leaves any
@@ -150,10 +149,10 @@ typedef struct {
     uint32_t scopes;
     gantry_handle_counts cublas, cublaslt, cudnn, workspaces;
     uint64_t workspace_bytes; /* held and pooled, without the memory of callers */
-} gantry_handles_stats;
+} gantry_handles_info;
 
 /* Over all contexts. Makes no call to CUDA. Set out->size first. */
-GANTRY_API gantry_status gantry_handles_get_stats(gantry_handles_stats *out);
+GANTRY_API gantry_status gantry_handles_describe(gantry_handles_info *out);
 
 GANTRY_END_DECLS
 

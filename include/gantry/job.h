@@ -51,9 +51,9 @@ typedef struct {
  * that need one then say what to set. Ranks that are threads open a job each. */
 GANTRY_API gantry_status gantry_job_open(const gantry_job_opts *opts, gantry_job **out);
 
-/* No other call on the job may be running, and its communicators cannot be used afterwards. It
- * destroys none of them: gantry_comm_shutdown() does. If the job is the default, it ceases to be.
- */
+/* No other call on the job may be running, and its communicators cannot be used afterwards, nor
+ * released. It destroys none of them: gantry_comm_shutdown() does. If the job is the default, it
+ * ceases to be. NULL is fine, and closes nothing. */
 GANTRY_API void gantry_job_close(gantry_job *job);
 
 /* Makes `job` what NULL means, for code such as plugins that is handed none. It stays the caller's
@@ -86,10 +86,10 @@ GANTRY_API gantry_status gantry_job_describe(gantry_job *job, gantry_job_info *o
  * call may be repeated. */
 #define GANTRY_ALL_RANKS SIZE_MAX
 
-#define GANTRY_JOB_GATHER_LIMIT 4096
+#define GANTRY_MAX_GATHER_BYTES 4096
 
 /* For set-up rather than for speed: `all` gets every member's `bytes`, which are the same number on
- * each and at most GANTRY_JOB_GATHER_LIMIT. With 0 bytes it is a barrier. */
+ * each and at most GANTRY_MAX_GATHER_BYTES. With 0 bytes it is a barrier. */
 GANTRY_API gantry_status gantry_job_allgather(gantry_job *job, const uint32_t *ranks, size_t count,
                                               const char *name, const void *mine, size_t bytes,
                                               gantry_deadline deadline, void *all);

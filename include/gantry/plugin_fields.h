@@ -44,7 +44,7 @@ typedef struct __attribute__((may_alias)) {
 } gantry_plugin_fields;
 
 enum {
-    GANTRY_PLUGIN_FIELD_OPTIONAL = 1 << 0,
+    GANTRY_PLUGIN_RULE_OPTIONAL = 1 << 0,
 };
 
 /* One row of a schema, such as { "hidden_size", GANTRY_PLUGIN_FIELD_INT32, 1, 1 }. */
@@ -53,8 +53,8 @@ typedef struct {
     gantry_plugin_field_type type;
     int32_t min_length;
     int32_t max_length; /* 0: no limit */
-    uint32_t flags;     /* GANTRY_PLUGIN_FIELD_OPTIONAL */
-} gantry_plugin_field_rule;
+    uint32_t flags;     /* GANTRY_PLUGIN_RULE_OPTIONAL */
+} gantry_plugin_rule;
 
 enum {
     /* A name that the schema lacks is a fault too. */
@@ -65,11 +65,11 @@ enum {
  * wrong type or length, duplicate, and null name or data. If they outgrow the message, it ends by
  * counting the rest. */
 GANTRY_API gantry_status gantry_plugin_fields_validate(const gantry_plugin_fields *fields,
-                                                       const gantry_plugin_field_rule *schema,
+                                                       const gantry_plugin_rule *schema,
                                                        size_t rules, uint32_t flags);
 
 /* Fills `out`, which has room for `rules` fields, with what a creator's getFieldNames() returns. */
-GANTRY_API gantry_status gantry_plugin_fields_advertise(const gantry_plugin_field_rule *schema,
+GANTRY_API gantry_status gantry_plugin_fields_advertise(const gantry_plugin_rule *schema,
                                                         size_t rules, gantry_plugin_field *out);
 
 /* The first field of that name, or NULL. */

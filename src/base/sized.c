@@ -35,6 +35,14 @@ gantry_status gantry_sized_read(const void *theirs, void *ours, size_t our_size)
     return GANTRY_OK;
 }
 
+gantry_status gantry_sized_check_reserved(uint32_t reserved)
+{
+    if (reserved != 0)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a struct's reserved member is %u, not 0",
+                           reserved);
+    return GANTRY_OK;
+}
+
 gantry_status gantry_sized_write(const void *ours, size_t our_size, void *theirs)
 {
     const size_t skip = sizeof(uint32_t);

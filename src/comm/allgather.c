@@ -11,10 +11,10 @@ gantry_status gantry_job_allgather(gantry_job *job, const uint32_t *ranks, size_
     struct gantry_group group;
     gantry_status status;
 
-    if (bytes > GANTRY_JOB_GATHER_LIMIT)
+    if (bytes > GANTRY_MAX_GATHER_BYTES)
         return gantry_fail(GANTRY_ERR_OVERFLOW,
                            "an all-gather takes at most %d bytes a rank, not %zu",
-                           GANTRY_JOB_GATHER_LIMIT, bytes);
+                           GANTRY_MAX_GATHER_BYTES, bytes);
     if (bytes > 0) {
         GANTRY_CHECK_GIVEN(mine);
         GANTRY_CHECK_GIVEN(all);

@@ -61,6 +61,7 @@ static gantry_status adopt_store(const gantry_store *theirs, struct gantry_job_s
     gantry_store calls;
 
     GANTRY_CHECK(gantry_sized_read(theirs, &calls, sizeof(calls)));
+    GANTRY_CHECK(gantry_sized_check_reserved(calls.reserved));
     if (!calls.put || !calls.get)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a store needs both put and get");
     *out = (struct gantry_job_store){ .name = "callbacks", .calls = calls };
@@ -109,6 +110,7 @@ gantry_status gantry_job_open(const gantry_job_opts *opts, gantry_job **out)
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(gantry_sized_read(opts, &options, sizeof(options)));
+    GANTRY_CHECK(gantry_sized_check_reserved(options.reserved));
     gantry_job *job = calloc(1, sizeof(*job));
 
     if (!job)

@@ -3,6 +3,11 @@
 
 #include <gantry/allreduce.h>
 
+static inline gantry_answer gantry_answer_of(bool yes)
+{
+    return yes ? GANTRY_ANSWER_YES : GANTRY_ANSWER_NO;
+}
+
 /* gantry_path_judge() on facts of our own layout. The text calls members by `ranks`, if given. */
 void gantry_path_decide(const gantry_path_facts *facts, const uint32_t *ranks, uint32_t count,
                         gantry_path_verdict *out);

@@ -22,7 +22,7 @@ const char *gantry_allreduce_path_name(gantry_allreduce_path path)
     case GANTRY_ALLREDUCE_TWO_SHOT:
         return "two-shot";
     }
-    return "unknown";
+    return NULL;
 }
 
 /* Why only NCCL will do, whatever the message's size; or NULL. */
@@ -71,6 +71,7 @@ gantry_status gantry_allreduce_advise(const gantry_path_verdict *verdict, size_t
     GANTRY_CHECK_GIVEN(verdict);
     GANTRY_CHECK(gantry_sized_read(verdict, &our_verdict, sizeof(our_verdict)));
     GANTRY_CHECK(gantry_sized_read(limits, &our_limits, sizeof(our_limits)));
+    GANTRY_CHECK(gantry_sized_check_reserved(our_limits.reserved));
     const char *obstacle = bytes == 0 ? "the message is empty" : find_obstacle(&our_verdict);
 
     if (obstacle)

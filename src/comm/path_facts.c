@@ -1,4 +1,4 @@
-#include <gantry/allreduce.h>
+#include "comm/path.h"
 
 #include "base/log.h"
 #include "base/sized.h"
@@ -13,11 +13,6 @@
 
 #define HANDLE_TYPE_FABRIC 8
 #define FABRIC_HANDLE_BYTES 64
-
-static gantry_answer answer_of(bool yes)
-{
-    return yes ? GANTRY_ANSWER_YES : GANTRY_ANSWER_NO;
-}
 
 static uint64_t identity_of(const char *text)
 {
@@ -71,7 +66,7 @@ static gantry_answer try_fabric_memory(int ordinal)
         gantry_primary_retain(ordinal, &primary) != GANTRY_OK)
         return answer;
     if (cuda->cuCtxPushCurrent_v2(primary.context) == GANTRY_CU_SUCCESS) {
-        answer = answer_of(share_fabric_memory(cuda, primary.device) == GANTRY_CU_SUCCESS);
+        answer = gantry_answer_of(share_fabric_memory(cuda, primary.device) == GANTRY_CU_SUCCESS);
         cuda->cuCtxPopCurrent_v2(&popped);
     }
     gantry_primary_release(&primary);
@@ -93,7 +88,7 @@ static gantry_answer judge_fabric(const gantry_item *gpu)
     bool is_unhealthy = gantry_item_int(gpu, GANTRY_FIELD_FABRIC_HEALTH, &health) == GANTRY_OK &&
                         health == GANTRY_FABRIC_UNHEALTHY;
 
-    return answer_of(code == 0 && !is_unhealthy);
+    return gantry_answer_of(code == 0 && !is_unhealthy);
 }
 
 static void read_fabric(const gantry_item *gpu, gantry_path_facts *facts)
@@ -113,7 +108,7 @@ static void read_fabric(const gantry_item *gpu, gantry_path_facts *facts)
 }
 
 /* The entry for that GPU, added if it is new; NULL if there is no room. */
-static struct gantry_path_peer *peer_of(gantry_path_facts *facts, const char *uuid)
+static gantry_path_peer *peer_of(gantry_path_facts *facts, const char *uuid)
 {
     uint64_t gpu = identity_of(uuid);
 
@@ -121,7 +116,7 @@ static struct gantry_path_peer *peer_of(gantry_path_facts *facts, const char *uu
         if (facts->peers[i].gpu == gpu)
             return &facts->peers[i];
     }
-    if (facts->peer_count == GANTRY_PATH_PEERS)
+    if (facts->peer_count == GANTRY_MAX_PATH_PEERS)
         return NULL;
     facts->peers[facts->peer_count].gpu = gpu;
     return &facts->peers[facts->peer_count++];
@@ -130,16 +125,17 @@ static struct gantry_path_peer *peer_of(gantry_path_facts *facts, const char *uu
 static void read_pair(const gantry_item *gpu, const gantry_item *other, gantry_path_facts *facts)
 {
     gantry_pair pair = { .size = sizeof(pair) };
-    struct gantry_path_peer *peer;
+    gantry_path_peer *peer;
     const char *uuid;
 
     if (gantry_item_text(other, GANTRY_FIELD_UUID, &uuid) != GANTRY_OK ||
         gantry_gpu_pair(gpu, other, &pair) != GANTRY_OK || !(peer = peer_of(facts, uuid)))
         return;
     if (pair.nvlinks >= 0)
-        peer->nvlink = answer_of(pair.nvlinks > 0);
+        peer->nvlink = gantry_answer_of(pair.nvlinks > 0);
     if (pair.p2p_read != GANTRY_P2P_UNKNOWN && pair.p2p_write != GANTRY_P2P_UNKNOWN)
-        peer->p2p = answer_of(pair.p2p_read == GANTRY_P2P_OK && pair.p2p_write == GANTRY_P2P_OK);
+        peer->p2p =
+            gantry_answer_of(pair.p2p_read == GANTRY_P2P_OK && pair.p2p_write == GANTRY_P2P_OK);
 }
 
 /* By UUID, since CUDA and NVML number GPUs differently. A MIG instance is not found: it has no
@@ -173,25 +169,25 @@ static gantry_status ask_nvml(const char *uuid, gantry_path_facts *facts)
 /* For the GPUs that CUDA sees, its word on P2P is the one that counts. */
 static void ask_cuda(int ordinal, gantry_path_facts *facts)
 {
-    gantry_cuda_device other = { .size = sizeof(other) };
-    struct gantry_path_peer *peer;
+    gantry_cuda_device_info other = { .size = sizeof(other) };
+    gantry_path_peer *peer;
     bool reaches;
     int count = 0;
 
     (void)gantry_cuda_device_count(&count);
     for (int i = 0; i < count; i++) {
-        if (i != ordinal && gantry_cuda_device_get(i, &other) == GANTRY_OK &&
+        if (i != ordinal && gantry_cuda_device_describe(i, &other) == GANTRY_OK &&
             gantry_cuda_device_reaches(ordinal, i, &reaches) == GANTRY_OK &&
             (peer = peer_of(facts, other.uuid)))
-            peer->p2p = answer_of(reaches);
+            peer->p2p = gantry_answer_of(reaches);
     }
 }
 
 gantry_status gantry_path_facts_read(int device, gantry_path_facts *out)
 {
-    gantry_cuda_device own = { .size = sizeof(own) };
+    gantry_cuda_device_info own = { .size = sizeof(own) };
 
-    GANTRY_CHECK(gantry_cuda_device_get(device, &own));
+    GANTRY_CHECK(gantry_cuda_device_describe(device, &own));
     gantry_path_facts facts = { .host = identify_host(), .gpu = identity_of(own.uuid) };
 
     if (ask_nvml(own.uuid, &facts) != GANTRY_OK)

@@ -26,11 +26,6 @@ static gantry_answer worse(gantry_answer a, gantry_answer b)
     return a == GANTRY_ANSWER_YES && b == GANTRY_ANSWER_YES ? a : GANTRY_ANSWER_UNKNOWN;
 }
 
-static gantry_answer answer_of(bool yes)
-{
-    return yes ? GANTRY_ANSWER_YES : GANTRY_ANSWER_NO;
-}
-
 /* Weighs whether a member, or two, "have `what`". */
 static void weigh(const struct inquiry *inquiry, struct finding *finding, gantry_answer answer,
                   uint32_t a, uint32_t b, const char *what)
@@ -55,13 +50,13 @@ static void weigh(const struct inquiry *inquiry, struct finding *finding, gantry
                  what);
 }
 
-static struct gantry_path_peer view_of(const gantry_path_facts *from, const gantry_path_facts *to)
+static gantry_path_peer view_of(const gantry_path_facts *from, const gantry_path_facts *to)
 {
-    for (uint32_t i = 0; to->gpu && i < GANTRY_MIN(from->peer_count, GANTRY_PATH_PEERS); i++) {
+    for (uint32_t i = 0; to->gpu && i < GANTRY_MIN(from->peer_count, GANTRY_MAX_PATH_PEERS); i++) {
         if (from->peers[i].gpu == to->gpu)
             return from->peers[i];
     }
-    return (struct gantry_path_peer){ 0 };
+    return (gantry_path_peer){ 0 };
 }
 
 static bool are_apart(const gantry_path_facts *a, const gantry_path_facts *b)
@@ -77,7 +72,7 @@ static void weigh_pair(struct inquiry *inquiry, uint32_t a, uint32_t b)
         weigh(inquiry, &inquiry->p2p, GANTRY_ANSWER_NO, a, b, "P2P: they share one GPU");
         weigh(inquiry, &inquiry->nvlink, GANTRY_ANSWER_NO, a, b, "NVLink: they share one GPU");
     } else if (!are_apart(first, second)) {
-        struct gantry_path_peer there = view_of(first, second), back = view_of(second, first);
+        gantry_path_peer there = view_of(first, second), back = view_of(second, first);
 
         weigh(inquiry, &inquiry->p2p, worse(there.p2p, back.p2p), a, b, "P2P");
         weigh(inquiry, &inquiry->nvlink, worse(there.nvlink, back.nvlink), a, b, "NVLink");
@@ -93,13 +88,14 @@ static void weigh_fabric(struct inquiry *inquiry, uint32_t member)
     weigh(inquiry, domain, own->fabric_ready, member, member, "working NVLink fabric");
     if (own->fabric_ready != GANTRY_ANSWER_YES)
         return;
-    weigh(inquiry, domain, answer_of(own->cluster != 0), member, member, "fabric beyond its host");
+    weigh(inquiry, domain, gantry_answer_of(own->cluster != 0), member, member,
+          "fabric beyond its host");
     weigh(inquiry, domain, own->fabric_memory, member, member, "way to share fabric memory (IMEX)");
     if (first->fabric_ready != GANTRY_ANSWER_YES)
         return;
-    weigh(inquiry, domain, answer_of(own->cluster == first->cluster), 0, member,
+    weigh(inquiry, domain, gantry_answer_of(own->cluster == first->cluster), 0, member,
           "NVLink cluster in common");
-    weigh(inquiry, domain, answer_of(own->clique == first->clique), 0, member,
+    weigh(inquiry, domain, gantry_answer_of(own->clique == first->clique), 0, member,
           "NVLink clique in common");
 }
 

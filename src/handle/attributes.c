@@ -7,7 +7,7 @@
 
 #define CACHED_DEVICES 256
 
-static _Atomic(gantry_cuda_device *) cache[CACHED_DEVICES];
+static _Atomic(gantry_cuda_device_info *) cache[CACHED_DEVICES];
 
 static gantry_status start_for(int ordinal, const struct gantry_cuda **cuda)
 {
@@ -22,7 +22,7 @@ static gantry_status start_for(int ordinal, const struct gantry_cuda **cuda)
 }
 
 static gantry_status read_identity(const struct gantry_cuda *cuda, int device,
-                                   gantry_cuda_device *found)
+                                   gantry_cuda_device_info *found)
 {
     struct gantry_cu_uuid uuid;
 
@@ -43,7 +43,7 @@ static gantry_status read_identity(const struct gantry_cuda *cuda, int device,
 }
 
 static gantry_status read_features(const struct gantry_cuda *cuda, int device,
-                                   gantry_cuda_device *found)
+                                   gantry_cuda_device_info *found)
 {
     const struct {
         int attribute;
@@ -72,12 +72,12 @@ static gantry_status read_features(const struct gantry_cuda *cuda, int device,
     return GANTRY_OK;
 }
 
-static gantry_status read_device(int ordinal, gantry_cuda_device *found)
+static gantry_status read_device(int ordinal, gantry_cuda_device_info *found)
 {
     const struct gantry_cuda *cuda;
     int device;
 
-    *found = (gantry_cuda_device){ 0 };
+    *found = (gantry_cuda_device_info){ 0 };
     GANTRY_CHECK(start_for(ordinal, &cuda));
     GANTRY_CHECK_CUDA(cuda->cuDeviceGet(&device, ordinal));
     GANTRY_CHECK_CUDA(cuda->cuDeviceGetAttribute(
@@ -91,10 +91,11 @@ static gantry_status read_device(int ordinal, gantry_cuda_device *found)
 }
 
 /* *out is the cached answer, or `fresh`. */
-static gantry_status look_up(int ordinal, gantry_cuda_device *fresh, const gantry_cuda_device **out)
+static gantry_status look_up(int ordinal, gantry_cuda_device_info *fresh,
+                             const gantry_cuda_device_info **out)
 {
     bool cacheable = ordinal >= 0 && ordinal < CACHED_DEVICES;
-    gantry_cuda_device *copy, *none = NULL;
+    gantry_cuda_device_info *copy, *none = NULL;
 
     if (cacheable && (*out = atomic_load_explicit(&cache[ordinal], memory_order_acquire)))
         return GANTRY_OK;
@@ -131,10 +132,10 @@ gantry_status gantry_cuda_device_current(int *out)
     return GANTRY_OK;
 }
 
-gantry_status gantry_cuda_device_get(int ordinal, gantry_cuda_device *out)
+gantry_status gantry_cuda_device_describe(int ordinal, gantry_cuda_device_info *out)
 {
-    gantry_cuda_device fresh;
-    const gantry_cuda_device *found;
+    gantry_cuda_device_info fresh;
+    const gantry_cuda_device_info *found;
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(look_up(ordinal, &fresh, &found));
@@ -143,8 +144,8 @@ gantry_status gantry_cuda_device_get(int ordinal, gantry_cuda_device *out)
 
 gantry_status gantry_cuda_device_has_memory_pools(int ordinal, bool *out)
 {
-    gantry_cuda_device fresh;
-    const gantry_cuda_device *found;
+    gantry_cuda_device_info fresh;
+    const gantry_cuda_device_info *found;
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(look_up(ordinal, &fresh, &found));

@@ -9,7 +9,7 @@ struct get {
     gantry_cu_stream stream;
     bool wants_workspace;
     void *handle;
-    gantry_scratch workspace;
+    gantry_workspace workspace;
 };
 
 static inline bool find_held(const struct gantry_cuda *cuda, const struct gantry_holder *holder,
@@ -79,7 +79,8 @@ static inline gantry_status get_from(const struct gantry_cuda *cuda, struct gant
     }
     get->handle = found.handle->object;
     if (found.workspace) {
-        get->workspace = (gantry_scratch){ found.workspace->object, found.workspace->recipe.bytes };
+        get->workspace =
+            (gantry_workspace){ found.workspace->object, found.workspace->recipe.bytes };
         if ((uintptr_t)get->stream == GANTRY_CU_STREAM_PER_THREAD)
             GANTRY_CHECK(note_capture(get->stream, found.workspace));
     }
@@ -120,7 +121,7 @@ gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_st *stream,
 }
 
 gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *stream,
-                                  struct cublasLtContext **out, gantry_scratch *workspace)
+                                  struct cublasLtContext **out, gantry_workspace *workspace)
 {
     struct get get = { GANTRY_ITEM_CUBLASLT, stream, workspace != NULL };
 
@@ -133,7 +134,7 @@ gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *strea
 }
 
 gantry_status gantry_cudnn_get(gantry_scope *scope, struct CUstream_st *stream,
-                               struct cudnnContext **out, gantry_scratch *workspace)
+                               struct cudnnContext **out, gantry_workspace *workspace)
 {
     struct get get = { GANTRY_ITEM_CUDNN, stream, workspace != NULL };
 
@@ -150,10 +151,10 @@ static gantry_status lend(gantry_scope *scope, gantry_cu_stream stream, void *da
     const struct gantry_cuda *cuda;
     struct gantry_holder *holder;
 
-    if ((uintptr_t)data % GANTRY_WORKSPACE_ALIGNMENT_BYTES)
+    if ((uintptr_t)data % GANTRY_WORKSPACE_ALIGNMENT)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
                            "a workspace at %p is not aligned to %d bytes", data,
-                           GANTRY_WORKSPACE_ALIGNMENT_BYTES);
+                           GANTRY_WORKSPACE_ALIGNMENT);
     if (!data && bytes)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "a workspace of %zu bytes is at NULL",
                            bytes);

@@ -259,10 +259,10 @@ static void count_items(const struct gantry_holder *holder, gantry_handle_counts
     }
 }
 
-gantry_status gantry_handles_get_stats(gantry_handles_stats *out)
+gantry_status gantry_handles_describe(gantry_handles_info *out)
 {
     gantry_handle_counts counts[GANTRY_ITEM_KINDS];
-    gantry_handles_stats stats = { 0 };
+    gantry_handles_info stats = { 0 };
     const struct gantry_holder *holder;
 
     GANTRY_CHECK_GIVEN(out);

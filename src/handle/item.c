@@ -87,12 +87,12 @@ static gantry_status allocate(const struct gantry_recipe *recipe, gantry_cu_stre
     }
     if (!(*out = theirs->allocate(theirs->user, recipe->bytes, stream)))
         return gantry_fail(GANTRY_ERR_NO_MEMORY, "the allocator gave NULL");
-    if ((uintptr_t)*out % GANTRY_WORKSPACE_ALIGNMENT_BYTES == 0)
+    if ((uintptr_t)*out % GANTRY_WORKSPACE_ALIGNMENT == 0)
         return GANTRY_OK;
     theirs->release(theirs->user, *out, recipe->bytes);
     return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
                        "the allocator gave %p, which is not aligned to %d bytes", *out,
-                       GANTRY_WORKSPACE_ALIGNMENT_BYTES);
+                       GANTRY_WORKSPACE_ALIGNMENT);
 }
 
 static gantry_status create_workspace(const struct gantry_recipe *recipe, gantry_cu_stream stream,

@@ -6,8 +6,6 @@
 
 #include <gantry/handles.h>
 
-#define GANTRY_WORKSPACE_ALIGNMENT_BYTES 256
-
 enum gantry_item_kind {
     GANTRY_ITEM_CUBLAS,
     GANTRY_ITEM_CUBLASLT,

@@ -25,8 +25,7 @@ gantry_status gantry_handles_configure(const gantry_handles_opts *given)
     gantry_handles_opts opts;
 
     GANTRY_CHECK(gantry_sized_read(given, &opts, sizeof(opts)));
-    if (opts.reserved)
-        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "gantry_handles_opts.reserved is not 0");
+    GANTRY_CHECK(gantry_sized_check_reserved(opts.reserved));
     GANTRY_CHECK(gantry_recipe_read(opts.workspace_bytes, &opts.allocator, &recipe));
     GANTRY_CHECK(gantry_holders_start());
     gantry_holders_lock();
@@ -37,7 +36,7 @@ gantry_status gantry_handles_configure(const gantry_handles_opts *given)
 
 static gantry_status default_bytes(int ordinal, size_t *out)
 {
-    gantry_cuda_device device = { sizeof(device) };
+    gantry_cuda_device_info device = { sizeof(device) };
     uint64_t bytes;
 
     if (gantry_setting_text(GANTRY_SETTING_WORKSPACE_BYTES)) {
@@ -45,7 +44,7 @@ static gantry_status default_bytes(int ordinal, size_t *out)
         *out = bytes;
         return GANTRY_OK;
     }
-    GANTRY_CHECK(gantry_cuda_device_get(ordinal, &device));
+    GANTRY_CHECK(gantry_cuda_device_describe(ordinal, &device));
     *out = device.compute_major >= 9 ? WORKSPACE_BYTES_FROM_HOPPER : WORKSPACE_BYTES_BEFORE_HOPPER;
     return GANTRY_OK;
 }
@@ -300,13 +299,14 @@ static uint32_t count_ready(const struct request *request, enum gantry_item_kind
 
 gantry_status gantry_handles_warm(const gantry_handles_warm_opts *given)
 {
-    gantry_handles_warm_opts opts = { .cublas = 1, .workspaces = 1 };
+    gantry_handles_warm_opts opts;
     struct request request = { .holder = &gantry_holders.pool };
     struct gantry_recipe recipe;
     struct gantry_item *item;
 
-    if (given)
-        GANTRY_CHECK(gantry_sized_read(given, &opts, sizeof(opts)));
+    GANTRY_CHECK(gantry_sized_read(given, &opts, sizeof(opts)));
+    if (!opts.cublas && !opts.cublaslt && !opts.cudnn && !opts.workspaces)
+        opts.cublas = opts.workspaces = 1;
 
     uint32_t wanted[GANTRY_ITEM_KINDS] = { opts.cublas, opts.cublaslt, opts.cudnn,
                                            opts.workspaces };

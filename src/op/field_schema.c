@@ -9,7 +9,7 @@
 #define NAME GANTRY_FIELD_NAME_FORMAT
 
 struct schema {
-    const gantry_plugin_field_rule *rules;
+    const gantry_plugin_rule *rules;
     size_t count;
 };
 
@@ -36,7 +36,7 @@ static GANTRY_PRINTF(3, 4) void add(struct report *report, const char *separator
                        report->listed++ ? separator : "", fault);
 }
 
-static const gantry_plugin_field_rule *find_rule(struct schema schema, const char *name)
+static const gantry_plugin_rule *find_rule(struct schema schema, const char *name)
 {
     for (size_t i = 0; i < schema.count; i++) {
         if (strcmp(schema.rules[i].name, name) == 0)
@@ -46,9 +46,9 @@ static const gantry_plugin_field_rule *find_rule(struct schema schema, const cha
 }
 
 /* What is wrong with the rule, or NULL. */
-static const char *rule_fault(const gantry_plugin_field_rule *rules, size_t index)
+static const char *rule_fault(const gantry_plugin_rule *rules, size_t index)
 {
-    const gantry_plugin_field_rule *rule = &rules[index];
+    const gantry_plugin_rule *rule = &rules[index];
 
     if (!rule->name)
         return "has no name";
@@ -58,10 +58,10 @@ static const char *rule_fault(const gantry_plugin_field_rule *rules, size_t inde
         return "has no valid type";
     if (rule->min_length < 0 || (rule->max_length != 0 && rule->max_length < rule->min_length))
         return "allows no length";
-    return rule->flags & ~(uint32_t)GANTRY_PLUGIN_FIELD_OPTIONAL ? "has an unknown flag" : NULL;
+    return rule->flags & ~(uint32_t)GANTRY_PLUGIN_RULE_OPTIONAL ? "has an unknown flag" : NULL;
 }
 
-static gantry_status check_schema(const gantry_plugin_field_rule *schema, size_t rules)
+static gantry_status check_schema(const gantry_plugin_rule *schema, size_t rules)
 {
     if (rules > 0)
         GANTRY_CHECK_GIVEN(schema);
@@ -96,7 +96,7 @@ static void report_missing(struct report *report, const gantry_plugin_fields *fi
     for (size_t i = 0; i < schema.count; i++) {
         const char *name = schema.rules[i].name, *start = report->listed ? "" : "missing ";
 
-        if (schema.rules[i].flags & GANTRY_PLUGIN_FIELD_OPTIONAL ||
+        if (schema.rules[i].flags & GANTRY_PLUGIN_RULE_OPTIONAL ||
             gantry_plugin_fields_find(fields, name))
             continue;
         const char *other = report->unlisted ? NULL : find_misspelling(fields, schema, name);
@@ -109,7 +109,7 @@ static void report_missing(struct report *report, const gantry_plugin_fields *fi
 }
 
 static void report_against_rule(struct report *report, const gantry_plugin_field *field,
-                                const gantry_plugin_field_rule *rule)
+                                const gantry_plugin_rule *rule)
 {
     int32_t least = rule->min_length, most = rule->max_length;
     bool too_short = field->length < least, too_long = most != 0 && field->length > most;
@@ -134,7 +134,7 @@ static void report_field(struct report *report, const gantry_plugin_fields *fiel
         add(report, "; ", "field %d has a null name", index);
         return;
     }
-    const gantry_plugin_field_rule *rule = find_rule(schema, field->name);
+    const gantry_plugin_rule *rule = find_rule(schema, field->name);
 
     if (gantry_plugin_fields_find(fields, field->name) == field) {
         int32_t times = gantry_plugin_fields_count(fields, index, field->name);
@@ -153,7 +153,7 @@ static void report_field(struct report *report, const gantry_plugin_fields *fiel
 }
 
 gantry_status gantry_plugin_fields_validate(const gantry_plugin_fields *fields,
-                                            const gantry_plugin_field_rule *schema, size_t rules,
+                                            const gantry_plugin_rule *schema, size_t rules,
                                             uint32_t flags)
 {
     struct report report = { "" };
@@ -173,7 +173,7 @@ gantry_status gantry_plugin_fields_validate(const gantry_plugin_fields *fields,
     return GANTRY_OK;
 }
 
-gantry_status gantry_plugin_fields_advertise(const gantry_plugin_field_rule *schema, size_t rules,
+gantry_status gantry_plugin_fields_advertise(const gantry_plugin_rule *schema, size_t rules,
                                              gantry_plugin_field *out)
 {
     if (rules > 0)

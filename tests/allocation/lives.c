@@ -158,7 +158,7 @@ gantry_status live_handles(void)
     struct cublasContext *blas;
     struct cublasLtContext *lt;
     struct cudnnContext *dnn;
-    gantry_scratch workspace;
+    gantry_workspace workspace;
     gantry_scope *scope = NULL;
     gantry_status st =
         gantry_scope_attach("key", &GANTRY_SIZED(gantry_scope_opts, .name = "a"), &scope);

@@ -121,6 +121,9 @@ static void bad_options_are_refused(void)
 #define OPEN(...) gantry_job_open(&GANTRY_SIZED(gantry_job_opts, __VA_ARGS__), &job)
     assert_fails(OPEN(.rank = 1), GANTRY_ERR_INVALID_ARGUMENT, "no world_size");
     assert_fails(OPEN(.rank = 2, .world_size = 2), GANTRY_ERR_INVALID_ARGUMENT, "rank 2 in a job");
+    assert_fails(OPEN(.reserved = 1), GANTRY_ERR_INVALID_ARGUMENT, "reserved member");
+    assert_fails(OPEN(.store = &GANTRY_SIZED(gantry_store, .reserved = 1)),
+                 GANTRY_ERR_INVALID_ARGUMENT, "reserved member");
     assert_fails(OPEN(.store = &half), GANTRY_ERR_INVALID_ARGUMENT, "both put and get");
     assert_fails(OPEN(.store = &store, .store_dir = "."), GANTRY_ERR_INVALID_ARGUMENT, "not both");
     assert_fails(OPEN(.store_dir = ""), GANTRY_ERR_INVALID_ARGUMENT, "empty");

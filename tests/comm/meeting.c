@@ -179,7 +179,7 @@ static void sizes_that_differ_fail_on_every_rank(void)
 
 static void give_bad_arguments(const struct rank *rank)
 {
-    static char big[2][GANTRY_JOB_GATHER_LIMIT + 1], all[2][2 * GANTRY_JOB_GATHER_LIMIT];
+    static char big[2][GANTRY_MAX_GATHER_BYTES + 1], all[2][2 * GANTRY_MAX_GATHER_BYTES];
     const gantry_status invalid = GANTRY_ERR_INVALID_ARGUMENT;
     gantry_job *job = rank->job;
 
@@ -194,9 +194,9 @@ static void give_bad_arguments(const struct rank *rank)
     assert_fails(gantry_job_allgather(job, EVERYONE, NULL, big, sizeof(*big), PATIENTLY, all),
                  GANTRY_ERR_OVERFLOW, "at most 4096 bytes");
     memset(big[rank->number], 'a' + (int)rank->number, sizeof(*big));
-    assert_ok(gantry_job_allgather(job, EVERYONE, NULL, big[rank->number], GANTRY_JOB_GATHER_LIMIT,
+    assert_ok(gantry_job_allgather(job, EVERYONE, NULL, big[rank->number], GANTRY_MAX_GATHER_BYTES,
                                    PATIENTLY, all[rank->number]));
-    assert_memory_equal(all[rank->number] + GANTRY_JOB_GATHER_LIMIT - 1, "ab", 2);
+    assert_memory_equal(all[rank->number] + GANTRY_MAX_GATHER_BYTES - 1, "ab", 2);
 }
 
 static void bad_arguments_are_refused_at_once(void)

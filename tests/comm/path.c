@@ -45,8 +45,7 @@ static void make_rack(void)
                                 .clique = 32766, .fabric_ready = YES, .fabric_memory = YES);
         for (uint32_t j = i / 4 * 4; j < i / 4 * 4 + 4; j++) {
             if (j != i)
-                facts[i].peers[facts[i].peer_count++] =
-                    (struct gantry_path_peer){ 100 + j, YES, YES };
+                facts[i].peers[facts[i].peer_count++] = (gantry_path_peer){ 100 + j, YES, YES };
         }
     }
 }
@@ -112,14 +111,19 @@ static void the_size_picks_the_path(void **state)
 
     assert_string_equal(advice.reason,
                         "all 2 members have NVLink, but 21 bytes is over the direct limit of 20");
-    assert_int_equal(advise(GANTRY_SIZED(gantry_path_verdict, .member_count = 2), 8, NULL).path,
-                     GANTRY_ALLREDUCE_NCCL);
+    gantry_path_verdict unknown = GANTRY_SIZED(gantry_path_verdict, .member_count = 2);
+
+    assert_int_equal(advise(unknown, 8, NULL).path, GANTRY_ALLREDUCE_NCCL);
+    assert_null(gantry_allreduce_path_name(GANTRY_ALLREDUCE_TWO_SHOT + 1));
+    own.reserved = 1;
+    assert_fails(gantry_allreduce_advise(&unknown, 8, &own, &advice), GANTRY_ERR_INVALID_ARGUMENT,
+                 "reserved member");
 }
 
 static void spoil_one_fact(uint64_t *seed)
 {
     gantry_path_facts *member = &facts[gantry_random_below(seed, MOST_RANKS)];
-    struct gantry_path_peer *peer = &member->peers[gantry_random_below(seed, 3)];
+    gantry_path_peer *peer = &member->peers[gantry_random_below(seed, 3)];
     gantry_answer *answers[] = { &member->fabric_ready, &member->fabric_memory, &peer->p2p,
                                  &peer->nvlink };
     uint64_t *identities[] = { &member->gpu, &member->cluster, &peer->gpu };

@@ -35,7 +35,7 @@ static void print(void)
 /* The whole job, and then the odd and the even ranks among themselves. */
 static void gather(void)
 {
-    static unsigned char mine[GANTRY_JOB_GATHER_LIMIT], all[MOST_RANKS][sizeof(mine)];
+    static unsigned char mine[GANTRY_MAX_GATHER_BYTES], all[MOST_RANKS][sizeof(mine)];
     gantry_job_info info = describe();
 
     for (uint32_t round = 0; round < 3; round++) {

@@ -38,11 +38,11 @@ gantry::unique_scope attach(const void *to)
     return gantry::make<gantry::unique_scope>(gantry_scope_attach, to, nullptr);
 }
 
-gantry_handles_stats stats()
+gantry_handles_info stats()
 {
-    gantry_handles_stats found{ sizeof(found) };
+    gantry_handles_info found{ sizeof(found) };
 
-    gantry::check(gantry_handles_get_stats(&found));
+    gantry::check(gantry_handles_describe(&found));
     return found;
 }
 
@@ -94,7 +94,7 @@ void owners_give_their_handles_back(void **)
     {
         gantry::thread_handles guard;
         gantry::unique_scope scope = attach(&key);
-        gantry_scratch workspace{};
+        gantry_workspace workspace{};
 
         assert_ptr_not_equal(gantry::cublas(nullptr), gantry::cublas(nullptr, scope.get()));
         assert_non_null(gantry::cublaslt(nullptr, nullptr, &workspace));

@@ -24,9 +24,9 @@ static void each_feature_has_its_own_attribute(void)
            "128=1,132=1,115@0=-1,102@1=-1,103@2=-1,128@3=-1,110@4=-1,124@5=-1,132@6=-1,122@7=-1",
            1);
     for (int ordinal = 0; ordinal < 8; ordinal++) {
-        gantry_cuda_device device = { sizeof(device) };
+        gantry_cuda_device_info device = { sizeof(device) };
 
-        assert_ok(gantry_cuda_device_get(ordinal, &device));
+        assert_ok(gantry_cuda_device_describe(ordinal, &device));
 
         const bool has[] = { device.memory_pools,       device.vmm,
                              device.fd_handles,         device.fabric_handles,
@@ -40,14 +40,14 @@ static void each_feature_has_its_own_attribute(void)
 
 static void devices_are_numbered_as_cuda_sees_them(void)
 {
-    gantry_cuda_device device = { sizeof(device) };
+    gantry_cuda_device_info device = { sizeof(device) };
     bool reaches;
     int number;
 
     setenv("GANTRY_TEST_CUDA_VISIBLE", "2,0,1", 1);
     setenv("GANTRY_TEST_CUDA_P2P", "0,0,1", 1);
     setenv("GANTRY_TEST_CUDA_PCI", "0000:01:00.0,0000:02:00.0,0000:AF:00.0", 1);
-    assert_ok(gantry_cuda_device_get(0, &device));
+    assert_ok(gantry_cuda_device_describe(0, &device));
     assert_string_equal(device.uuid, "GPU-00000002-5151-4000-8000-000000000002");
     assert_string_equal(device.pci_bus_id, "0000:af:00.0");
     assert_true(device.compute_major == 9 && device.multiprocessors == 132);
@@ -64,7 +64,7 @@ static void devices_are_numbered_as_cuda_sees_them(void)
     fake_cuda_use_device(2);
     assert_ok(gantry_cuda_device_current(&number));
     assert_int_equal(number, 2);
-    assert_fails(gantry_cuda_device_get(3, &device), GANTRY_ERR_INVALID_ARGUMENT, "sees 3");
+    assert_fails(gantry_cuda_device_describe(3, &device), GANTRY_ERR_INVALID_ARGUMENT, "sees 3");
     assert_fails(gantry_cuda_device_reaches(0, -1, &reaches), GANTRY_ERR_INVALID_ARGUMENT, "-1");
 }
 

@@ -209,6 +209,8 @@ static void warming_up_serves_threads_and_streams_to_come(void)
     on_thread(capture_with_everything, new_stream());
 
     /* Those workspaces now belong to their streams, so they no longer count. */
+    assert_ok(gantry_handles_warm(&(gantry_handles_warm_opts){ .size = sizeof(opts) }));
+    assert_int_equal(stats().workspaces.created, 3);
     assert_ok(gantry_handles_warm(NULL));
     assert_int_equal(stats().workspaces.created, 3);
     assert_int_equal(stats().cublas.created, 2);

@@ -80,11 +80,13 @@ static void bad_arguments_are_named(void)
     assert_fails(gantry_cublas_get(NULL, NULL, NULL), bad, "out is NULL");
     assert_fails(gantry_cublaslt_get(NULL, NULL, NULL, NULL), bad, "out is NULL");
     assert_fails(gantry_cudnn_get(NULL, NULL, NULL, NULL), bad, "out is NULL");
-    assert_fails(gantry_handles_get_stats(NULL), bad, "out is NULL");
+    assert_fails(gantry_handles_describe(NULL), bad, "out is NULL");
     assert_fails(gantry_scope_attach(NULL, NULL, &scope), bad, "key");
     assert_fails(gantry_handles_set_workspace(NULL, NULL, (void *)128, 8), bad, "256");
     assert_fails(gantry_handles_set_workspace(NULL, NULL, NULL, 8), bad, "NULL");
     assert_fails(gantry_handles_retire_stream(PER_THREAD_STREAM), bad, "default stream");
+    assert_fails(gantry_handles_configure(&GANTRY_SIZED(gantry_handles_opts, .reserved = 1)), bad,
+                 "reserved member");
     assert_fails(gantry_handles_warm(&GANTRY_SIZED(gantry_handles_warm_opts, .cudnn = -1u)), bad,
                  "limit is 1024");
     gantry_scope_detach(NULL);

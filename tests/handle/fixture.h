@@ -21,7 +21,7 @@ void *get_workspace(gantry_scope *scope, gantry_cu_stream stream);
 void get_all(gantry_scope *scope, gantry_cu_stream stream);
 
 /* Also checks that the counts add up. */
-gantry_handles_stats stats(void);
+gantry_handles_info stats(void);
 
 pthread_t start_thread(void *(*run)(void *), void *argument);
 void *on_thread(void *(*run)(void *), void *argument);

@@ -24,7 +24,7 @@ void *get_workspace(gantry_scope *scope, gantry_cu_stream stream)
 
 void get_all(gantry_scope *scope, gantry_cu_stream stream)
 {
-    gantry_scratch for_lt, for_cudnn;
+    gantry_workspace for_lt, for_cudnn;
     gantry_cublaslt_handle lt;
     gantry_cudnn_handle cudnn;
     void *workspace = get_workspace(scope, stream);
@@ -36,11 +36,11 @@ void get_all(gantry_scope *scope, gantry_cu_stream stream)
     assert_true(for_lt.data == workspace && for_cudnn.data == workspace);
 }
 
-gantry_handles_stats stats(void)
+gantry_handles_info stats(void)
 {
-    gantry_handles_stats found = { sizeof(found) };
+    gantry_handles_info found = { sizeof(found) };
 
-    assert_ok(gantry_handles_get_stats(&found));
+    assert_ok(gantry_handles_describe(&found));
 
     const gantry_handle_counts kinds[] = { found.cublas, found.cublaslt, found.cudnn,
                                            found.workspaces };

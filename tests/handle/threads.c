@@ -38,7 +38,7 @@ static void *hold_beside_others(void *argument)
     struct holding *holding = argument;
     gantry_cublaslt_handle lt;
     gantry_cudnn_handle cudnn;
-    gantry_scratch workspace;
+    gantry_workspace workspace;
 
     pthread_barrier_wait(&step);
     assert_ok(gantry_cudnn_get(NULL, holding->stream, &cudnn, NULL));

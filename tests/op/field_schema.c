@@ -7,12 +7,12 @@
 #define INVALID GANTRY_ERR_INVALID_ARGUMENT
 
 static const int32_t data[8];
-static const gantry_plugin_field_rule schema[] = {
+static const gantry_plugin_rule schema[] = {
     { "hidden_size", INT32, 1, 1 },
     { "group", INT32, 2, 4 },
     { "type_id", INT32, 1, 1 },
-    { "eps", FLOAT32, 1, 1, GANTRY_PLUGIN_FIELD_OPTIONAL },
-    { "bias", FLOAT32, 0, 0, GANTRY_PLUGIN_FIELD_OPTIONAL },
+    { "eps", FLOAT32, 1, 1, GANTRY_PLUGIN_RULE_OPTIONAL },
+    { "bias", FLOAT32, 0, 0, GANTRY_PLUGIN_RULE_OPTIONAL },
 };
 
 static gantry_status validate(const gantry_plugin_fields *fields, uint32_t flags)
@@ -84,7 +84,7 @@ static void a_broken_collection_is_not_walked(void **state)
 static void a_broken_schema_is_refused(void **state)
 {
     static const struct {
-        gantry_plugin_field_rule rule;
+        gantry_plugin_rule rule;
         const char *words;
     } cases[] = {
         { { NULL }, "rule 1 of the schema has no name" },
@@ -95,7 +95,7 @@ static void a_broken_schema_is_refused(void **state)
     };
 
     for (size_t i = 0; i < GANTRY_LENGTH(cases); i++) {
-        const gantry_plugin_field_rule rules[] = { { "a" }, cases[i].rule };
+        const gantry_plugin_rule rules[] = { { "a" }, cases[i].rule };
 
         assert_fails(gantry_plugin_fields_validate(&(gantry_plugin_fields){ 0 }, rules, 2, 0),
                      INVALID, cases[i].words);

@@ -19,7 +19,7 @@ static const char debug_advice[] = "Run NCCL_DEBUG=INFO gantry check -v --only n
 struct inquiry {
     struct check_worker *worker;
     gantry_library_version_info nccl;
-    gantry_cuda_device device;
+    gantry_cuda_device_info device;
     int ordinal;
     bool shares_gpu;
     struct cli_nccl_env environment;
@@ -92,7 +92,7 @@ static void try_p2p_gate(struct inquiry *inquiry)
 
 static void try_hardware_gates(struct inquiry *inquiry)
 {
-    const gantry_cuda_device *device = &inquiry->device;
+    const gantry_cuda_device_info *device = &inquiry->device;
 
     if (device->compute_major < 7)
         report_closed(inquiry, "compute-capability", "Use a Volta GPU or a later one",
@@ -125,7 +125,7 @@ static gantry_status ask(struct inquiry *inquiry, struct check_nccl *nccl, gantr
     struct check_worker *worker = inquiry->worker;
 
     GANTRY_CHECK(gantry_library_version(GANTRY_LIBRARY_NCCL, &inquiry->nccl));
-    GANTRY_CHECK(gantry_cuda_device_get(nccl->device, &inquiry->device));
+    GANTRY_CHECK(gantry_cuda_device_describe(nccl->device, &inquiry->device));
     GANTRY_CHECK(check_nccl_connect(worker, nccl));
     check_doing(worker, "asking NCCL about GIN");
     return gantry_comm_query_gin(nccl->comm, gantry_deadline_after_ms(worker->patience_ms), gin);

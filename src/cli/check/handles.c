@@ -26,7 +26,7 @@ static gantry_status multiply(const struct operands *on)
 static gantry_status multiply_lt(const struct operands *on)
 {
     struct cublasLtContext *handle;
-    gantry_scratch workspace;
+    gantry_workspace workspace;
     void *matmul, *layout;
 
     GANTRY_CHECK(gantry_cublaslt_get(NULL, NULL, &handle, &workspace));

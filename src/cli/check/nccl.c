@@ -26,7 +26,7 @@ struct place {
 static gantry_status gather_places(struct check_worker *worker, struct check_nccl *nccl,
                                    struct place *places)
 {
-    gantry_cuda_device device = { .size = sizeof(device) };
+    gantry_cuda_device_info device = { .size = sizeof(device) };
     struct place own = { 0 };
     const char *path;
 
@@ -34,7 +34,7 @@ static gantry_status gather_places(struct check_worker *worker, struct check_ncc
     own.has_nccl = gantry_library_path(GANTRY_LIBRARY_NCCL, &path) == GANTRY_OK;
     check_doing(worker, "starting CUDA");
     GANTRY_CHECK(check_gpu_choose(worker, &nccl->device));
-    GANTRY_CHECK(gantry_cuda_device_get(nccl->device, &device));
+    GANTRY_CHECK(gantry_cuda_device_describe(nccl->device, &device));
     if (own.has_nccl)
         GANTRY_CHECK(check_gpu_use(nccl->device));
     memcpy(own.gpu, device.uuid, sizeof(own.gpu));

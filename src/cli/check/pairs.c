@@ -174,12 +174,12 @@ static void run_on_gpu(struct check_worker *worker)
 {
     static const gantry_field field = GANTRY_FIELD_NVLINK_COUNT;
     struct tour tour = { worker, GANTRY_SIZED(gantry_window_opts, .memory = GANTRY_MEMORY_CUDA) };
-    gantry_cuda_device device = { .size = sizeof(device) };
+    gantry_cuda_device_info device = { .size = sizeof(device) };
 
     check_doing(worker, "starting CUDA");
     /* Holding the context saves making it again for each pair. */
     if (check_gpu_choose(worker, &tour.memory.device) != GANTRY_OK ||
-        gantry_cuda_device_get(tour.memory.device, &device) != GANTRY_OK ||
+        gantry_cuda_device_describe(tour.memory.device, &device) != GANTRY_OK ||
         check_gpu_use(tour.memory.device) != GANTRY_OK)
         snprintf(tour.self.problem, sizeof(tour.self.problem), "%s", gantry_last_error());
     memcpy(tour.self.gpu, device.uuid, sizeof(tour.self.gpu));

@@ -117,7 +117,7 @@ static void run_children(const struct check_orders *orders, json_t *ranks)
 /* One meeting carries a page from each rank: the length of its whole text, and the next piece. */
 struct page {
     uint64_t total;
-    char piece[GANTRY_JOB_GATHER_LIMIT - sizeof(uint64_t)];
+    char piece[GANTRY_MAX_GATHER_BYTES - sizeof(uint64_t)];
 };
 
 static gantry_status gather_texts(const struct check_orders *orders, const char *mine,

@@ -19,11 +19,11 @@ static void start(void)
     CALL(CUDA, cuCtxSetCurrent, context);
 }
 
-static gantry_handles_stats stats(void)
+static gantry_handles_info stats(void)
 {
-    gantry_handles_stats found = { sizeof(found) };
+    gantry_handles_info found = { sizeof(found) };
 
-    assert_ok(gantry_handles_get_stats(&found));
+    assert_ok(gantry_handles_describe(&found));
     return found;
 }
 
@@ -224,10 +224,10 @@ static void a_forked_child_gets_an_error(void)
 
 static void attributes_and_versions_are_the_vendors(void)
 {
-    gantry_cuda_device device = { sizeof(device) };
+    gantry_cuda_device_info device = { sizeof(device) };
     int pools, major, version;
 
-    assert_ok(gantry_cuda_device_get(0, &device));
+    assert_ok(gantry_cuda_device_describe(0, &device));
     CALL(CUDA, cuDeviceGetAttribute, &pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 0);
     CALL(CUDA, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0);
     assert_true(device.memory_pools == pools && device.compute_major == major);

@@ -83,7 +83,7 @@ static void enqueue_matmul(const struct problem *problem, gantry_scope *scope, C
     cublasLtMatrixLayout_t a, b, c;
     cublasLtMatmulDesc_t matmul;
     cublasLtHandle_t handle;
-    gantry_scratch workspace;
+    gantry_workspace workspace;
 
     assert_ok(gantry_cublaslt_get(scope, stream, &handle, &workspace));
     CALL(CUBLASLT, cublasLtMatmulDescCreate, &matmul, CUBLAS_COMPUTE_32F, CUDA_R_32F);
