@@ -10,7 +10,7 @@ if [[ ! ${GANTRY_TEST_HOSTS:-} ]]; then
     apart=(unshare --net --mount)
     ((EUID == 0)) || apart+=(--map-root-user)
     "${apart[@]}" sh -ec 'mount -t sysfs sysfs /sys; nft add table inet t
-                          ip link add hub type bridge; ip link add a type veth peer name b' ||
+                          ip link add hub type bridge; ip link add port type veth' ||
         skip "needs the right to make network namespaces, bridges and firewalls"
     GANTRY_TEST_HOSTS=1 exec "${apart[@]}" bash "$0" "$@"
 fi

@@ -26,7 +26,7 @@ static const struct {
     /* Nothing may block with the engine locked. */
     { "TCP_", "CONN_NB", "y" },
     /* TCP takes payloads in large pieces, without UCX copying them first. */
-    { "TCP_", "RX_SEG_SIZE", "129K" },
+    { "TCP_", "RX_SEG_SIZE", "257K" },
     { "", "ZCOPY_THRESH", "4K", true },
     { "", "PROTOS", "^rndv/am/bcopy", true },
     /* A second TCP lane may be on a network that the two hosts do not share. */

@@ -14,7 +14,9 @@ struct gantry_ucx_sender {
     struct gantry_ucx_key key; /* the peer's */
     uint64_t numbered;         /* messages so far, with those in the batch */
     uint16_t acknowledgement;
-    bool owes_packet; /* even if the batch is empty */
+    bool owes_packet;  /* even if the batch is empty */
+    uint64_t owed_at;  /* when the engine first asked for an acknowledgement that is still owed */
+    bool is_answering; /* a message followed the last one that it asked for, and promptly */
 
     /* The peer's inbox is a ring. Positions only grow. */
     uint64_t inbox_bytes, inbox_head;

@@ -10,7 +10,7 @@
 /* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
 #define MOST_FETCHES 4
 /* Each may keep one of UCX's buffers, so all links together are limited too. */
-#define MOST_FETCHES_IN_ALL 32
+#define MOST_FETCHES_IN_ALL 16
 
 bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
 {

@@ -2,12 +2,16 @@
 #include "rma/ucx/link.h"
 
 #include "rma/engine.h"
+#include "util/clock.h"
 
 #include <string.h>
 
 #define LARGEST_BATCHED ((size_t)2 << 10)
 #define LARGEST_EAGER ((size_t)64 << 10)
 #define INBOX_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
+/* While two ranks answer each other, an acknowledgement waits this long for the next answer to
+ * carry it, which halves the packets. */
+#define ANSWER_NS (40 * GANTRY_NS_PER_US)
 
 static struct gantry_ucx_departure *departure_at(struct gantry_ucx_sender *sender, uint64_t count)
 {
@@ -124,8 +128,14 @@ bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *mess
 
     sender->acknowledgement = message->acknowledged;
     if (message->kind == GANTRY_MESSAGE_ACK) {
+        if (!sender->owes_packet)
+            sender->owed_at = gantry_now_ns();
         sender->owes_packet = true;
         return true;
+    }
+    if (sender->owed_at) {
+        sender->is_answering = gantry_now_ns() - sender->owed_at < ANSWER_NS;
+        sender->owed_at = 0;
     }
     if (bytes > 0 && is_eager && !(head = find_place(link, &sent)))
         return false;
@@ -137,6 +147,18 @@ bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *mess
     return true;
 }
 
+static void send_unless_awaiting_answer(struct gantry_ucx_link *link)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    if (sender->batch_count == 0 && sender->owes_packet && sender->is_answering) {
+        if (gantry_now_ns() - sender->owed_at < ANSWER_NS)
+            return;
+        sender->is_answering = false;
+    }
+    send_batch(link);
+}
+
 /* A message to a quiet peer goes at once. Behind others it waits for the end of the engine's next
  * round, and gathers company meanwhile. */
 void gantry_ucx_flush(struct gantry_peer *peer)
@@ -145,7 +167,7 @@ void gantry_ucx_flush(struct gantry_peer *peer)
     struct gantry_ucx_sender *sender = &link->sender;
 
     if (sender->numbered - sender->batch_count == peer->out->acknowledged)
-        send_batch(link);
+        send_unless_awaiting_answer(link);
     if (sender->batch_count > 0 || sender->owes_packet)
         mark_busy(link);
 }
@@ -158,8 +180,8 @@ static bool is_read_by_ucx(const struct gantry_ucx_sender *sender)
 void gantry_ucx_push(struct gantry_ucx_link *link)
 {
     reap(link, false);
-    send_batch(link);
-    if (!is_read_by_ucx(&link->sender))
+    send_unless_awaiting_answer(link);
+    if (!is_read_by_ucx(&link->sender) && !link->sender.owes_packet)
         gantry_list_remove(&link->in_worker);
 }
 
