@@ -83,7 +83,7 @@ path_settings() {
 # took_path PATH LOG: whether NCCL's log, at INFO, shows that transport in use.
 took_path() {
     case $1 in
-    sockets) grep -q 'Using network Socket' "$2" && ! grep -q 'Gantry' "$2" ;;
+    sockets*) grep -q 'Using network Socket' "$2" && ! grep -q 'Gantry' "$2" ;;
     ucx) grep -q 'Gantry: rank .* by ucx' "$2" ;;
     *) grep -q 'Gantry: rank .* by shm' "$2" ;;
     esac

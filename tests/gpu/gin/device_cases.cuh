@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(512) all_to_all_kernel(View view)
     const ncclGinSignal_t signal = ALL_TO_ALL_SIGNAL + blockIdx.x;
     const size_t share = blockIdx.x * view.ranks * room;
     {
-        ncclGinBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), gin, world, view.barriers,
+        ncclGinBarrierSession<ncclCoopCta> barrier(ncclCoopCta(), gin, ncclTeamTagRail(),
                                                    blockIdx.x);
         uint32_t round = 0;
 

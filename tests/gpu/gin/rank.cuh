@@ -43,7 +43,6 @@ struct Watch {
 /* What every kernel gets. It puts from `source` into its peers' `target`. */
 struct View {
     ncclDevComm comm;
-    ncclGinBarrierHandle barriers;
     ncclWindow_t source_window, target_window;
     uint8_t *source, *target;
     int rank, ranks;
@@ -263,7 +262,9 @@ inline Rank open_rank(size_t buffer_bytes)
     return self;
 }
 
-/* Registers both buffers. There is one barrier across all ranks for each context. */
+/* Registers both buffers, and asks for one barrier a context. They are the rail's barriers, which
+ * span all ranks if each is a host. Barriers of our own would not work: up to 2.30.7,
+ * ncclDevCommCreate drops the signals that a resource requirement asks for. */
 inline void open_gin(Rank &self, size_t buffer_bytes, int contexts, int signals)
 {
 #if NCCL_AT_LEAST(29, 0)
@@ -271,15 +272,12 @@ inline void open_gin(Rank &self, size_t buffer_bytes, int contexts, int signals)
 #else
     ncclDevCommRequirements needs = {};
 #endif
-    ncclDevResourceRequirements barrier_needs = {};
 
     GANTRY_REQUIRE_NCCL(ncclCommWindowRegister(self.nccl, self.source, buffer_bytes,
                                                &self.source_window, NCCL_WIN_COLL_SYMMETRIC));
     GANTRY_REQUIRE_NCCL(ncclCommWindowRegister(self.nccl, self.target, buffer_bytes,
                                                &self.target_window, NCCL_WIN_COLL_SYMMETRIC));
-    GANTRY_REQUIRE_NCCL(ncclGinBarrierCreateRequirement(self.nccl, ncclTeamWorld(self.nccl),
-                                                        contexts, &self.barriers, &barrier_needs));
-    needs.resourceRequirementsList = &barrier_needs;
+    needs.railGinBarrierCount = contexts;
     needs.ginContextCount = contexts;
     needs.ginSignalCount = signals;
     needs.ginCounterCount = 1;
@@ -287,6 +285,8 @@ inline void open_gin(Rank &self, size_t buffer_bytes, int contexts, int signals)
     needs.ginConnectionType = NCCL_GIN_CONNECTION_FULL;
 #endif
     GANTRY_REQUIRE_NCCL(ncclDevCommCreate(self.nccl, &needs, &self.comm));
+    if (ncclTeamRail(self.nccl).nRanks != self.ranks)
+        fail(self, "each rank must be a host: use `gantry run --split-hosts always`");
     self.has_gin = true;
 }
 
