@@ -1,4 +1,4 @@
-/* usage: gantry run -n RANKS -- gin_bench gin|sends PATH PART...
+/* usage: gantry run -n RANKS --split-hosts always -- gin_bench gin|sends PATH PART...
  * Prints a line of JSON a result, labelled PATH. bench/gin/run starts it, and explains the parts.
  */
 #include "with_gin.cuh"
@@ -138,18 +138,46 @@ template <typename Transport> class Benchmark
                      time_on_stream(self, 2, 15, enqueue));
     }
 
+    /* What staging between two ranks on one GPU has to do, since they share its PCIe link. */
+    void copy_both_ways(uint8_t *pinned)
+    {
+        cudaStream_t other;
+        cudaEvent_t turn;
+
+        GANTRY_REQUIRE_CUDART(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+        GANTRY_REQUIRE_CUDART(cudaEventCreateWithFlags(&turn, cudaEventDisableTiming));
+        const auto follow = [&](cudaStream_t later, cudaStream_t earlier) {
+            GANTRY_REQUIRE_CUDART(cudaEventRecord(turn, earlier));
+            GANTRY_REQUIRE_CUDART(cudaStreamWaitEvent(later, turn));
+        };
+        const auto enqueue = [&](int) {
+            follow(other, self.stream);
+            GANTRY_REQUIRE_CUDART(
+                cudaMemcpyAsync(pinned, self.source, BUFFER_BYTES, cudaMemcpyDefault, self.stream));
+            GANTRY_REQUIRE_CUDART(cudaMemcpyAsync(self.target, pinned + BUFFER_BYTES, BUFFER_BYTES,
+                                                  cudaMemcpyDefault, other));
+            follow(self.stream, other);
+        };
+
+        print_result("pinned_both_ways", "bandwidth", BUFFER_BYTES, 1,
+                     time_on_stream(self, 2, 15, enqueue));
+        GANTRY_REQUIRE_CUDART(cudaEventDestroy(turn));
+        GANTRY_REQUIRE_CUDART(cudaStreamDestroy(other));
+    }
+
     /* The floors: what the GPU does with no other rank involved. */
     void copies()
     {
-        void *pinned;
+        uint8_t *pinned;
 
         meet();
         if (self.rank != 0)
             return;
-        GANTRY_REQUIRE_CUDART(cudaMallocHost(&pinned, BUFFER_BYTES));
+        GANTRY_REQUIRE_CUDART(cudaMallocHost(&pinned, 2 * BUFFER_BYTES));
         copy("device_copy", self.target, self.source, WithGin::LARGE_MESSAGES);
         copy("pinned_copy", pinned, self.source, 2);
         copy("pinned_copy", self.target, pinned, 2);
+        copy_both_ways(pinned);
         GANTRY_REQUIRE_CUDART(cudaFreeHost(pinned));
     }
 

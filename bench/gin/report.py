@@ -33,17 +33,17 @@ class Results:
     idle_percent: dict[str, float] = field(default_factory=dict)
 
 
-# Title, work, bytes, the peer's path.
-COMPARISONS = (
-    ("Round trip, 8 B", "round_trip", 8, "sockets"),
-    ("Round trip, 64 KiB", "round_trip", 64 * KIB, "sockets"),
-    ("64 MiB", "bandwidth", 64 * MIB, "sockets"),
-    ("64 MiB", "bandwidth", 64 * MIB, "device_copy"),
-    ("64 MiB", "bandwidth", 64 * MIB, "pinned_copy"),
-    ("Stream of 256 B", "stream", 256, "sockets"),
-    ("All-to-all, by token", "alltoall", 7 * KIB, "sockets"),
-    ("All-to-all, packed", "alltoall_packed", 7 * KIB, "sockets"),
+# Title, work, bytes.
+WORKS = (
+    ("Round trip, 8 B", "round_trip", 8),
+    ("Round trip, 64 KiB", "round_trip", 64 * KIB),
+    ("64 MiB", "bandwidth", 64 * MIB),
+    ("Stream of 256 B", "stream", 256),
+    ("All-to-all, by token", "alltoall", 7 * KIB),
+    ("All-to-all, packed", "alltoall_packed", 7 * KIB),
 )
+SOCKETS = ("sockets", "sockets_tuned")
+COPIES = ("device_copy", "pinned_copy", "pinned_both_ways")
 
 
 def read(lines: Iterable[str]) -> Results:
@@ -88,20 +88,20 @@ def round_trip_rows(results: Results) -> list[list[str]]:
     return rows
 
 
-def ratio_rows(results: Results) -> list[list[str]]:
-    rows = [["Work", "Path", "Gantry", "Peer", "Peer's figure", "Gantry's speed"]]
-    for title, work, size, peer in COMPARISONS:
-        for path in OUR_PATHS:
-            ours = Key(path, work, size)
-            floor = "device_copy" if path == "mapped" else "pinned_copy"
-            if ours not in results.times or peer not in ("sockets", floor):
+def ratio_rows(results: Results, peers: tuple[str, ...]) -> list[list[str]]:
+    """Each peer's cell has its figure, and how many times as fast Gantry is."""
+    rows = [["Work", "Path", "Gantry", *(peer.replace("_", " ") for peer in peers)]]
+    for title, work, size in WORKS:
+        theirs = [results.times.get(Key(peer, work, size)) for peer in peers]
+        for key in (Key(path, work, size) for path in OUR_PATHS):
+            ours = results.times.get(key)
+            if not ours or not (any(theirs) or peers == SOCKETS):
                 continue
-            time = results.times[ours]
-            theirs = results.times.get(Key(peer, work, size))
-            versus = ["-", "-"]
-            if theirs:
-                versus = [figure(ours, theirs), f"{theirs.median_us / time.median_us:.2f}x"]
-            rows.append([title, path, figure(ours, time), peer.replace("_", " "), *versus])
+            cells = (
+                f"{figure(key, time)}, {time.median_us / ours.median_us:.2f}x" if time else "-"
+                for time in theirs
+            )
+            rows.append([title, key.path, figure(key, ours), *cells])
     return rows
 
 
@@ -125,7 +125,8 @@ def main() -> int:
         return 2
     print(*sorted(results.machines), sep="\n")
     print_table(round_trip_rows(results))
-    print_table(ratio_rows(results))
+    print_table(ratio_rows(results, SOCKETS))
+    print_table(ratio_rows(results, COPIES))
     idle = ([path, f"{percent:.3f}% of a core"] for path, percent in results.idle_percent.items())
     print_table([["Idle", "Gantry's own threads"], *idle])
     return 0
