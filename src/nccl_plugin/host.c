@@ -2,6 +2,7 @@
 
 #include "base/loader.h"
 #include "base/settings.h"
+#include "util/random.h"
 #include "util/text.h"
 
 #include <gantry/log.h>
@@ -13,6 +14,7 @@
 #include <stdio.h>
 
 static _Atomic(gantry_plugin_logger) host_logger;
+static _Atomic(uint64_t) warnings_given[256]; /* hashes, since the latest init */
 
 static void say(int level, const char *line)
 {
@@ -25,9 +27,21 @@ static void say(int level, const char *line)
         logger(level, subsystems, __FILE__, __LINE__, GANTRY_PLUGIN_NAME ": %s", line);
 }
 
+/* Notes a warning, and says whether it was given before. Two that share a slot may both repeat. */
+static bool was_said(const char *line)
+{
+    uint64_t hash = 0;
+
+    for (; *line; line++)
+        hash = gantry_mix64(hash + (unsigned char)*line);
+    return atomic_exchange(&warnings_given[hash % GANTRY_LENGTH(warnings_given)], hash) == hash;
+}
+
 static void forward_engine_line(void *user, gantry_log_level level, const char *line)
 {
     (void)user;
+    if (level <= GANTRY_LOG_WARN)
+        (void)was_said(line);
     say(level <= GANTRY_LOG_WARN ? GANTRY_PLUGIN_LOG_WARN : GANTRY_PLUGIN_LOG_INFO, line);
 }
 
@@ -49,6 +63,8 @@ void gantry_nccl_host_adopt_logger(gantry_plugin_logger logger)
     if (!logger)
         return;
     atomic_store(&host_logger, logger);
+    for (size_t i = 0; i < GANTRY_LENGTH(warnings_given); i++)
+        atomic_store(&warnings_given[i], 0);
     pthread_once(&forwarding, forward_engine_log);
 }
 
@@ -112,7 +128,9 @@ void gantry_nccl_host_inform(const char *format, ...)
 
 gantry_plugin_result gantry_nccl_host_report(gantry_status status)
 {
-    say(GANTRY_PLUGIN_LOG_WARN, gantry_last_error());
+    /* A lost rank fails every request to it, and once is enough to hear of it. */
+    if (status != GANTRY_ERR_PEER_LOST || !was_said(gantry_last_error()))
+        say(GANTRY_PLUGIN_LOG_WARN, gantry_last_error());
     switch (status) {
     case GANTRY_ERR_INVALID_ARGUMENT:
     case GANTRY_ERR_OVERFLOW:

@@ -151,6 +151,14 @@ static void a_dead_sender_is_reported_after_its_last_message(void)
     assert_int_equal(net_wait(net, net_receive(net, connection.receiver, text, sizeof(text)), NULL),
                      GANTRY_PLUGIN_REMOTE_ERROR);
     assert_contains(take_warnings(), "the sender on");
+
+    /* The loss lasts, but is logged only once. */
+    void *data = text, *request;
+
+    assert_int_equal(net.table->receive(connection.receiver, 1, &data, &(size_t){ sizeof(text) },
+                                        NULL, NULL, NULL, &request),
+                     GANTRY_PLUGIN_REMOTE_ERROR);
+    assert_string_equal(take_warnings(), "");
     assert_success(net.table->close_listener(connection.listener));
     net_disconnect(net, &connection);
     assert_success(net.table->finalize(net.instance));
