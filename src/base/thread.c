@@ -2,8 +2,10 @@
 
 #include "base/status.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 gantry_status gantry_thread_start(const char *name, void *(*run)(void *), void *argument,
                                   pthread_t *out)
@@ -24,4 +26,16 @@ gantry_status gantry_thread_start(const char *name, void *(*run)(void *), void *
     }
     pthread_setname_np(*out, name);
     return GANTRY_OK;
+}
+
+void gantry_pin_module(void)
+{
+    static atomic_bool pinned;
+    Dl_info module;
+
+    if (atomic_load_explicit(&pinned, memory_order_relaxed) || atomic_exchange(&pinned, true))
+        return;
+    if (dladdr(&pinned, &module) &&
+        !dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror(); /* we are part of the program itself */
 }

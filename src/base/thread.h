@@ -10,4 +10,8 @@
 gantry_status gantry_thread_start(const char *name, void *(*run)(void *), void *argument,
                                   pthread_t *out);
 
+/* Keeps this code mapped for good. Call it before leaving a thread that will run it unwatched: a
+ * plugin may link Gantry statically, and be closed. */
+void gantry_pin_module(void);
+
 #endif

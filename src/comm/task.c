@@ -106,6 +106,7 @@ void gantry_task_drop(struct gantry_task *task)
 
     pthread_mutex_unlock(&task->lock);
     if (is_orphan) {
+        gantry_pin_module();
         pthread_detach(thread);
         return;
     }

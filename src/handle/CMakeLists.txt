@@ -1,2 +1,2 @@
 gantry_add_area(handle SOURCES
-    attributes.c cleanup.c context.c get.c holder.c item.c scope.c supply.c)
+    asset.c attributes.c cleanup.c context.c get.c holder.c scope.c statistics.c supply.c)

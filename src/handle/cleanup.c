@@ -19,8 +19,8 @@ void gantry_handles_release(void)
 static void retire_in(const struct gantry_holder *holder, uintptr_t key)
 {
     for (const struct gantry_shelf *shelf = holder->shelves; shelf; shelf = shelf->next)
-        for (struct gantry_item *item; (item = gantry_shelf_find_workspace(shelf, key));)
-            gantry_item_set_key(item, GANTRY_KEY_SPARE);
+        for (struct gantry_asset *asset; (asset = gantry_shelf_find_workspace(shelf, key));)
+            gantry_asset_set_key(asset, GANTRY_KEY_SPARE);
 }
 
 static gantry_status check_idle(const struct gantry_cuda *cuda, gantry_cu_stream stream)
@@ -60,14 +60,14 @@ gantry_status gantry_handles_retire_stream(struct CUstream_st *stream)
     return GANTRY_OK;
 }
 
-/* Needs the lock. Items that leave the holders for a heap count as destroyed at once, so that the
+/* Needs the lock. Assets that leave the holders for a heap count as destroyed at once, so that the
  * statistics add up at every moment. Says whether there are any. */
 static bool condemn(const struct gantry_shelf *heap)
 {
     bool any = false;
 
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
-        for (const struct gantry_item *item = heap->items[kind]; item; item = item->next) {
+    for (int kind = 0; kind < GANTRY_ASSET_KINDS; kind++) {
+        for (const struct gantry_asset *asset = heap->assets[kind]; asset; asset = asset->next) {
             gantry_holders.counts[kind].destroyed++;
             any = true;
         }
@@ -78,10 +78,10 @@ static bool condemn(const struct gantry_shelf *heap)
 /* Goes on after a failure, since nothing could be done with the rest. */
 static gantry_status destroy_heap(struct gantry_shelf *heap, gantry_status st)
 {
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
-        for (struct gantry_item *item; (item = heap->items[kind]);) {
-            heap->items[kind] = item->next;
-            gantry_status result = gantry_item_destroy(kind, item);
+    for (int kind = 0; kind < GANTRY_ASSET_KINDS; kind++) {
+        for (struct gantry_asset *asset; (asset = heap->assets[kind]);) {
+            heap->assets[kind] = asset->next;
+            gantry_status result = gantry_asset_destroy(kind, asset);
 
             st = result != GANTRY_OK ? result : st;
         }
@@ -89,7 +89,7 @@ static gantry_status destroy_heap(struct gantry_shelf *heap, gantry_status st)
     return st;
 }
 
-/* Whose items of one context to destroy. */
+/* Whose assets of one context to destroy. */
 struct victims {
     struct gantry_holder *holder;
     bool everyone; /* and those of all threads and scopes */
@@ -103,9 +103,9 @@ static void gather(struct gantry_holder *holder, unsigned long long id, struct g
         gantry_shelf_move_all(shelf, heap);
 }
 
-/* The context is current. The wait comes after the items are ours, so it covers all their work. */
-static gantry_status destroy_items(const struct gantry_cuda *cuda, unsigned long long id,
-                                   struct victims victims)
+/* The context is current. The wait comes after the assets are ours, so it covers all their work. */
+static gantry_status destroy_assets(const struct gantry_cuda *cuda, unsigned long long id,
+                                    struct victims victims)
 {
     struct gantry_shelf heap = { 0 };
 
@@ -131,12 +131,12 @@ static gantry_status release_scoped(struct gantry_holder *holder, unsigned long 
 
     struct gantry_shelf *shelf = gantry_holder_find(holder, id);
 
-    for (struct gantry_item *item = shelf ? shelf->items[GANTRY_ITEM_WORKSPACE] : NULL, *next; item;
-         item = next) {
-        next = item->next;
-        if (item->recipe.scoped) {
-            gantry_shelf_remove(shelf, GANTRY_ITEM_WORKSPACE, item);
-            gantry_shelf_put(&heap, GANTRY_ITEM_WORKSPACE, item);
+    for (struct gantry_asset *asset = shelf ? shelf->assets[GANTRY_ASSET_WORKSPACE] : NULL, *next;
+         asset; asset = next) {
+        next = asset->next;
+        if (asset->recipe.scoped) {
+            gantry_shelf_remove(shelf, GANTRY_ASSET_WORKSPACE, asset);
+            gantry_shelf_put(&heap, GANTRY_ASSET_WORKSPACE, asset);
         }
     }
     condemn(&heap);
@@ -175,7 +175,7 @@ static gantry_status sweep(const struct gantry_cuda *cuda, struct victims victim
             gantry_holders_note_dead(context.id);
             gantry_holders_unlock();
         } else if (destroy && visit != GANTRY_VISIT_UNREACHABLE) {
-            result = destroy_items(cuda, context.id, victims);
+            result = destroy_assets(cuda, context.id, victims);
         } else if (victims.holder != &gantry_holders.pool) {
             result = release_scoped(victims.holder, context.id);
         }

@@ -1,10 +1,10 @@
-/* Giving items back, and the only code that destroys any. */
+/* Giving assets back, and the only code that destroys any. */
 #ifndef GANTRY_HANDLE_CLEANUP_H
 #define GANTRY_HANDLE_CLEANUP_H
 
 #include "handle/holder.h"
 
-/* Ends a scope's holder: its items are destroyed or pooled. A failure is logged under `name`. */
+/* Ends a scope's holder: its assets are destroyed or pooled. A failure is logged under `name`. */
 void gantry_cleanup_holder(struct gantry_holder *holder, bool destroy, const char *name);
 
 #endif

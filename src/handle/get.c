@@ -5,7 +5,7 @@
 #include "vendor/cudnn.h"
 
 struct get {
-    enum gantry_item_kind kind;
+    enum gantry_asset_kind kind;
     gantry_cu_stream stream;
     bool wants_workspace;
     void *handle;
@@ -19,14 +19,14 @@ static inline bool find_held(const struct gantry_cuda *cuda, const struct gantry
     unsigned long long id;
 
     if (!cuda || !holder || cuda->cuCtxGetId(NULL, &id) != GANTRY_CU_SUCCESS ||
-        !(shelf = gantry_holder_find(holder, id)) || !(found->handle = shelf->items[get->kind]))
+        !(shelf = gantry_holder_find(holder, id)) || !(found->handle = shelf->assets[get->kind]))
         return false;
     return !get->wants_workspace ||
            (found->workspace = gantry_shelf_find_workspace(shelf, gantry_stream_key(get->stream)));
 }
 
 /* The pool gives a finished thread's per-thread workspace to others, unless a graph has it. */
-static gantry_status note_capture(gantry_cu_stream stream, struct gantry_item *workspace)
+static gantry_status note_capture(gantry_cu_stream stream, struct gantry_asset *workspace)
 {
     const struct gantry_cuda *cuda;
 
@@ -47,9 +47,9 @@ static inline gantry_status bind(const struct get *get)
     const struct gantry_cublas *cublas;
     const struct gantry_cudnn *cudnn;
 
-    if (get->kind == GANTRY_ITEM_CUBLASLT)
+    if (get->kind == GANTRY_ASSET_CUBLASLT)
         return GANTRY_OK;
-    if (get->kind == GANTRY_ITEM_CUDNN) {
+    if (get->kind == GANTRY_ASSET_CUDNN) {
         GANTRY_CHECK(gantry_cudnn_load(&cudnn));
         return check_bound(GANTRY_LIBRARY_CUDNN, cudnn->cudnnSetStream(get->handle, get->stream),
                            "cudnnSetStream");
@@ -112,7 +112,7 @@ static inline gantry_status run(gantry_scope *scope, struct get *get)
 gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_st *stream,
                                 struct cublasContext **out)
 {
-    struct get get = { GANTRY_ITEM_CUBLAS, stream, true };
+    struct get get = { GANTRY_ASSET_CUBLAS, stream, true };
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(run(scope, &get));
@@ -123,7 +123,7 @@ gantry_status gantry_cublas_get(gantry_scope *scope, struct CUstream_st *stream,
 gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *stream,
                                   struct cublasLtContext **out, gantry_workspace *workspace)
 {
-    struct get get = { GANTRY_ITEM_CUBLASLT, stream, workspace != NULL };
+    struct get get = { GANTRY_ASSET_CUBLASLT, stream, workspace != NULL };
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(run(scope, &get));
@@ -136,7 +136,7 @@ gantry_status gantry_cublaslt_get(gantry_scope *scope, struct CUstream_st *strea
 gantry_status gantry_cudnn_get(gantry_scope *scope, struct CUstream_st *stream,
                                struct cudnnContext **out, gantry_workspace *workspace)
 {
-    struct get get = { GANTRY_ITEM_CUDNN, stream, workspace != NULL };
+    struct get get = { GANTRY_ASSET_CUDNN, stream, workspace != NULL };
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(run(scope, &get));

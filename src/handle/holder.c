@@ -1,8 +1,7 @@
 #include "handle/holder.h"
 
-#include "base/sized.h"
+#include "base/thread.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 struct gantry_holders gantry_holders;
@@ -22,34 +21,34 @@ void gantry_holders_unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
-void gantry_shelf_put(struct gantry_shelf *shelf, enum gantry_item_kind kind,
-                      struct gantry_item *item)
+void gantry_shelf_put(struct gantry_shelf *shelf, enum gantry_asset_kind kind,
+                      struct gantry_asset *asset)
 {
-    item->next = shelf->items[kind];
-    shelf->items[kind] = item;
+    asset->next = shelf->assets[kind];
+    shelf->assets[kind] = asset;
 }
 
-void gantry_shelf_remove(struct gantry_shelf *shelf, enum gantry_item_kind kind,
-                         const struct gantry_item *item)
+void gantry_shelf_remove(struct gantry_shelf *shelf, enum gantry_asset_kind kind,
+                         const struct gantry_asset *asset)
 {
-    struct gantry_item **link = &shelf->items[kind];
+    struct gantry_asset **link = &shelf->assets[kind];
 
-    while (*link != item)
+    while (*link != asset)
         link = &(*link)->next;
-    *link = item->next;
+    *link = asset->next;
 }
 
-/* With no `to`, the items are abandoned. */
+/* With no `to`, the assets are abandoned. */
 void gantry_shelf_move_all(struct gantry_shelf *from, struct gantry_shelf *to)
 {
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
-        for (struct gantry_item *item; (item = from->items[kind]);) {
-            from->items[kind] = item->next;
-            if (to && !item->lent) {
-                gantry_shelf_put(to, kind, item);
+    for (int kind = 0; kind < GANTRY_ASSET_KINDS; kind++) {
+        for (struct gantry_asset *asset; (asset = from->assets[kind]);) {
+            from->assets[kind] = asset->next;
+            if (to && !asset->lent) {
+                gantry_shelf_put(to, kind, asset);
             } else {
-                gantry_holders.counts[kind].abandoned += !item->lent;
-                free(item);
+                gantry_holders.counts[kind].abandoned += !asset->lent;
+                free(asset);
             }
         }
     }
@@ -64,30 +63,26 @@ static void drop_shelf(struct gantry_shelf **link, struct gantry_shelf *heir)
     free(shelf);
 }
 
-static struct gantry_shelf *pool_of(const struct gantry_shelf *shelf)
-{
-    return gantry_holder_find(&gantry_holders.pool, shelf->context.id);
-}
-
 static void give_back_retired(struct gantry_shelf *shelf, struct gantry_shelf *pool)
 {
-    for (struct gantry_item **link = &shelf->items[GANTRY_ITEM_WORKSPACE], *item; (item = *link);) {
-        if (gantry_item_key(item) != GANTRY_KEY_SPARE || item->recipe.scoped) {
-            link = &item->next;
+    for (struct gantry_asset **link = &shelf->assets[GANTRY_ASSET_WORKSPACE], *asset;
+         (asset = *link);) {
+        if (gantry_asset_key(asset) != GANTRY_KEY_SPARE || asset->recipe.scoped) {
+            link = &asset->next;
             continue;
         }
-        *link = item->next;
-        if (item->lent)
-            free(item);
+        *link = asset->next;
+        if (asset->lent)
+            free(asset);
         else
-            gantry_shelf_put(pool, GANTRY_ITEM_WORKSPACE, item);
+            gantry_shelf_put(pool, GANTRY_ASSET_WORKSPACE, asset);
     }
 }
 
 void gantry_holder_tidy(struct gantry_holder *holder)
 {
     for (struct gantry_shelf **link = &holder->shelves; *link;) {
-        struct gantry_shelf *pool = pool_of(*link);
+        struct gantry_shelf *pool = gantry_shelf_pool(*link);
 
         if (!pool) {
             drop_shelf(link, NULL);
@@ -102,7 +97,7 @@ void gantry_holder_tidy(struct gantry_holder *holder)
 void gantry_holder_empty(struct gantry_holder *holder)
 {
     while (holder->shelves)
-        drop_shelf(&holder->shelves, pool_of(holder->shelves));
+        drop_shelf(&holder->shelves, gantry_shelf_pool(holder->shelves));
 }
 
 void gantry_holders_note_dead(unsigned long long context_id)
@@ -180,19 +175,6 @@ static void install_hooks(void)
                 pthread_atfork(gantry_holders_lock, gantry_holders_unlock, enter_child) == 0;
 }
 
-/* A plugin may link us statically and be closed while threads that hold handles live on. */
-static void pin_module(void)
-{
-    static atomic_bool pinned;
-    Dl_info module;
-
-    if (atomic_load_explicit(&pinned, memory_order_relaxed) || atomic_exchange(&pinned, true))
-        return;
-    if (dladdr(&pinned, &module) &&
-        !dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        dlerror(); /* we are part of the program itself */
-}
-
 gantry_status gantry_holders_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -201,7 +183,7 @@ gantry_status gantry_holders_start(void)
         return gantry_fail(GANTRY_ERR_INVALID_STATE,
                            "CUDA cannot be used in a child forked after its parent used it: "
                            "exec, or fork earlier");
-    pin_module();
+    gantry_pin_module(); /* threads that hold handles run end_thread() */
     pthread_once(&once, install_hooks);
     if (!has_hooks)
         return gantry_fail(GANTRY_ERR_SYSTEM, "no room for a thread key or a fork handler");
@@ -238,46 +220,4 @@ gantry_status gantry_holder_of_thread(struct gantry_holder **out)
     gantry_holders_unlock();
     *out = gantry_thread_holder = holder;
     return GANTRY_OK;
-}
-
-static void count_items(const struct gantry_holder *holder, gantry_handle_counts *counts,
-                        uint64_t *bytes)
-{
-    for (const struct gantry_shelf *shelf = holder->shelves; shelf; shelf = shelf->next) {
-        const struct gantry_shelf *pool = pool_of(shelf);
-
-        for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++) {
-            uint64_t *count = !pool           ? &counts[kind].abandoned
-                              : pool == shelf ? &counts[kind].pooled
-                                              : &counts[kind].held;
-
-            for (const struct gantry_item *item = shelf->items[kind]; item; item = item->next) {
-                *count += !item->lent;
-                *bytes += pool && !item->lent ? item->recipe.bytes : 0;
-            }
-        }
-    }
-}
-
-gantry_status gantry_handles_describe(gantry_handles_info *out)
-{
-    gantry_handle_counts counts[GANTRY_ITEM_KINDS];
-    gantry_handles_info stats = { 0 };
-    const struct gantry_holder *holder;
-
-    GANTRY_CHECK_GIVEN(out);
-    GANTRY_CHECK(gantry_holders_start());
-    gantry_holders_lock();
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++)
-        counts[kind] = gantry_holders.counts[kind];
-    count_items(&gantry_holders.pool, counts, &stats.workspace_bytes);
-    for (holder = LIST_FIRST(&gantry_holders.others); holder; holder = LIST_NEXT(holder, link))
-        count_items(holder, counts, &stats.workspace_bytes);
-    stats.scopes = gantry_holders.scopes;
-    gantry_holders_unlock();
-    stats.cublas = counts[GANTRY_ITEM_CUBLAS];
-    stats.cublaslt = counts[GANTRY_ITEM_CUBLASLT];
-    stats.cudnn = counts[GANTRY_ITEM_CUDNN];
-    stats.workspaces = counts[GANTRY_ITEM_WORKSPACE];
-    return gantry_sized_write(&stats, sizeof(stats), out);
 }

@@ -1,22 +1,22 @@
-/* Who has which items. A holder (a thread, a scope, or the pool) has a shelf for each context.
+/* Who has which assets. A holder (a thread, a scope, or the pool) has a shelf for each context.
  *
  * One lock guards every shelf, and is never held across a vendor's call. Only a holder's user
  * changes its shelves, shutdown aside, so that user may read them without the lock.
  *
  * The pool has a shelf for every context that may be alive. A shelf of another holder with no
- * match there belongs to a dead context, and its items are dropped untouched. */
+ * match there belongs to a dead context, and its assets are dropped untouched. */
 #ifndef GANTRY_HANDLE_HOLDER_H
 #define GANTRY_HANDLE_HOLDER_H
 
+#include "handle/asset.h"
 #include "handle/context.h"
-#include "handle/item.h"
 
 #include <sys/queue.h>
 
 struct gantry_shelf {
     struct gantry_shelf *next;
     struct gantry_context_name context;
-    struct gantry_item *items[GANTRY_ITEM_KINDS];
+    struct gantry_asset *assets[GANTRY_ASSET_KINDS];
 };
 
 struct gantry_holder {
@@ -33,7 +33,7 @@ extern struct gantry_holders {
     struct gantry_holder pool; /* its recipe is the process's */
     LIST_HEAD(, gantry_holder) others;
     uint32_t scopes;
-    gantry_handle_counts counts[GANTRY_ITEM_KINDS]; /* without `held` and `pooled` */
+    gantry_handle_counts counts[GANTRY_ASSET_KINDS]; /* without `held` and `pooled` */
 } gantry_holders;
 
 /* NULL until gantry_holder_of_thread(). */
@@ -58,14 +58,14 @@ static inline struct gantry_shelf *gantry_holder_find(const struct gantry_holder
     return shelf;
 }
 
-static inline struct gantry_item *gantry_shelf_find_workspace(const struct gantry_shelf *shelf,
-                                                              uintptr_t stream_key)
+static inline struct gantry_asset *gantry_shelf_find_workspace(const struct gantry_shelf *shelf,
+                                                               uintptr_t stream_key)
 {
-    struct gantry_item *item = shelf->items[GANTRY_ITEM_WORKSPACE];
+    struct gantry_asset *asset = shelf->assets[GANTRY_ASSET_WORKSPACE];
 
-    while (item && gantry_item_key(item) != stream_key)
-        item = item->next;
-    return item;
+    while (asset && gantry_asset_key(asset) != stream_key)
+        asset = asset->next;
+    return asset;
 }
 
 /* The holder's shelf for the current context, made if need be. Takes the lock. */
@@ -73,12 +73,18 @@ gantry_status gantry_holder_open_shelf(struct gantry_holder *holder, struct gant
 
 /* The rest needs the lock. */
 
-void gantry_shelf_put(struct gantry_shelf *shelf, enum gantry_item_kind kind,
-                      struct gantry_item *item);
-void gantry_shelf_remove(struct gantry_shelf *shelf, enum gantry_item_kind kind,
-                         const struct gantry_item *item);
+/* The pool's shelf for the same context; NULL if that is dead. */
+static inline struct gantry_shelf *gantry_shelf_pool(const struct gantry_shelf *shelf)
+{
+    return gantry_holder_find(&gantry_holders.pool, shelf->context.id);
+}
 
-/* Moves every item that is ours to `to`, and forgets lent ones. */
+void gantry_shelf_put(struct gantry_shelf *shelf, enum gantry_asset_kind kind,
+                      struct gantry_asset *asset);
+void gantry_shelf_remove(struct gantry_shelf *shelf, enum gantry_asset_kind kind,
+                         const struct gantry_asset *asset);
+
+/* Moves every asset that is ours to `to`, and forgets lent ones. */
 void gantry_shelf_move_all(struct gantry_shelf *from, struct gantry_shelf *to);
 
 /* Drops the shelves of dead contexts, and gives retired workspaces to the pool. */

@@ -71,19 +71,19 @@ static bool is_same_recipe(const struct gantry_recipe *a, const struct gantry_re
 }
 
 /* Whether this workspace would serve the stream with `key`. */
-typedef bool workspace_test(const struct gantry_item *item, uintptr_t key);
+typedef bool workspace_test(const struct gantry_asset *asset, uintptr_t key);
 
-static bool has_key(const struct gantry_item *item, uintptr_t key)
+static bool has_key(const struct gantry_asset *asset, uintptr_t key)
 {
-    return gantry_item_key(item) == key;
+    return gantry_asset_key(asset) == key;
 }
 
-static bool is_left_by_a_thread(const struct gantry_item *item, uintptr_t key)
+static bool is_left_by_a_thread(const struct gantry_asset *asset, uintptr_t key)
 {
     const struct gantry_holder *holder = LIST_FIRST(&gantry_holders.others);
 
-    key = gantry_item_key(item);
-    if (!GANTRY_KEY_IS_PER_THREAD(key) || item->captured)
+    key = gantry_asset_key(asset);
+    if (!GANTRY_KEY_IS_PER_THREAD(key) || asset->captured)
         return false;
     while (holder && holder->stream_key != key)
         holder = LIST_NEXT(holder, link);
@@ -91,61 +91,59 @@ static bool is_left_by_a_thread(const struct gantry_item *item, uintptr_t key)
 }
 
 /* Needs the lock. Handles have no recipe, and any of them fits. */
-static struct gantry_item *find(const struct gantry_shelf *shelf, enum gantry_item_kind kind,
-                                const struct gantry_recipe *recipe, workspace_test *fits,
-                                uintptr_t key)
+static struct gantry_asset *find(const struct gantry_shelf *shelf, enum gantry_asset_kind kind,
+                                 const struct gantry_recipe *recipe, workspace_test *fits,
+                                 uintptr_t key)
 {
-    struct gantry_item *item = shelf ? shelf->items[kind] : NULL;
+    struct gantry_asset *asset = shelf ? shelf->assets[kind] : NULL;
 
-    while (item && recipe &&
-           (item->lent || !is_same_recipe(&item->recipe, recipe) || !fits(item, key)))
-        item = item->next;
-    return item;
+    while (asset && recipe &&
+           (asset->lent || !is_same_recipe(&asset->recipe, recipe) || !fits(asset, key)))
+        asset = asset->next;
+    return asset;
 }
 
-/* Gives an item that fits: one that the holder has, or else one that it now has from the pool. */
-static struct gantry_item *take(const struct request *request, enum gantry_item_kind kind,
-                                const struct gantry_recipe *recipe, workspace_test *fits,
-                                uintptr_t key)
+/* Gives an asset that fits: one that the holder has, or else one that it now has from the pool. */
+static struct gantry_asset *take(const struct request *request, enum gantry_asset_kind kind,
+                                 const struct gantry_recipe *recipe, workspace_test *fits,
+                                 uintptr_t key)
 {
     gantry_holders_lock();
-    struct gantry_shelf *pool =
-        gantry_holder_find(&gantry_holders.pool, request->shelf->context.id);
-    struct gantry_item *item = find(request->shelf, kind, recipe, fits, key);
+    struct gantry_shelf *pool = gantry_shelf_pool(request->shelf);
+    struct gantry_asset *asset = find(request->shelf, kind, recipe, fits, key);
 
-    if (!item && (item = find(pool, kind, recipe, fits, key))) {
-        gantry_shelf_remove(pool, kind, item);
-        gantry_shelf_put(request->shelf, kind, item);
+    if (!asset && (asset = find(pool, kind, recipe, fits, key))) {
+        gantry_shelf_remove(pool, kind, asset);
+        gantry_shelf_put(request->shelf, kind, asset);
     }
     gantry_holders_unlock();
-    return item;
+    return asset;
 }
 
-static void put_back(const struct request *request, enum gantry_item_kind kind,
-                     struct gantry_item *item)
+static void put_back(const struct request *request, enum gantry_asset_kind kind,
+                     struct gantry_asset *asset)
 {
     gantry_holders_lock();
-    struct gantry_shelf *pool =
-        gantry_holder_find(&gantry_holders.pool, request->shelf->context.id);
+    struct gantry_shelf *pool = gantry_shelf_pool(request->shelf);
 
     if (pool) {
-        gantry_shelf_remove(request->shelf, kind, item);
-        gantry_shelf_put(pool, kind, item);
+        gantry_shelf_remove(request->shelf, kind, asset);
+        gantry_shelf_put(pool, kind, asset);
     }
     gantry_holders_unlock();
 }
 
-static gantry_status create(const struct request *request, enum gantry_item_kind kind,
-                            const struct gantry_recipe *recipe, struct gantry_item **out)
+static gantry_status create(const struct request *request, enum gantry_asset_kind kind,
+                            const struct gantry_recipe *recipe, struct gantry_asset **out)
 {
     if (request->capturing)
         return gantry_fail(GANTRY_ERR_INVALID_STATE,
                            "no %s is ready, and none can be made during a graph capture: make the "
                            "same call once before the capture, or call gantry_handles_warm()",
-                           gantry_item_name(kind));
+                           gantry_asset_name(kind));
 
     int mode = gantry_capture_relax(request->cuda);
-    gantry_status st = gantry_item_create(kind, recipe, request->stream, out);
+    gantry_status st = gantry_asset_create(kind, recipe, request->stream, out);
 
     gantry_capture_restore(request->cuda, mode);
     GANTRY_CHECK(st);
@@ -156,15 +154,15 @@ static gantry_status create(const struct request *request, enum gantry_item_kind
     return GANTRY_OK;
 }
 
-static gantry_status supply_handle(const struct request *request, enum gantry_item_kind kind,
-                                   struct gantry_item **out)
+static gantry_status supply_handle(const struct request *request, enum gantry_asset_kind kind,
+                                   struct gantry_asset **out)
 {
-    if ((*out = request->shelf->items[kind]))
+    if ((*out = request->shelf->assets[kind]))
         return GANTRY_OK;
     if (!(*out = take(request, kind, NULL, NULL, 0)))
         return create(request, kind, NULL, out);
 
-    gantry_status st = gantry_item_reset(kind, *out);
+    gantry_status st = gantry_asset_reset(kind, *out);
 
     if (st != GANTRY_OK)
         put_back(request, kind, *out);
@@ -188,39 +186,40 @@ static bool per_thread_streams_are_idle(const struct gantry_cuda *cuda)
 
 /* No get will ever name a finished thread's per-thread stream again, so its workspace would be
  * lost. The thread is seen to have ended first, so no new work can come after the question. */
-static struct gantry_item *take_from_finished_thread(const struct request *request,
-                                                     const struct gantry_recipe *recipe)
+static struct gantry_asset *take_from_finished_thread(const struct request *request,
+                                                      const struct gantry_recipe *recipe)
 {
     if (request->capturing)
         return NULL;
 
-    struct gantry_item *item = take(request, GANTRY_ITEM_WORKSPACE, recipe, is_left_by_a_thread, 0);
+    struct gantry_asset *asset =
+        take(request, GANTRY_ASSET_WORKSPACE, recipe, is_left_by_a_thread, 0);
 
-    return item && per_thread_streams_are_idle(request->cuda) ? item : NULL;
+    return asset && per_thread_streams_are_idle(request->cuda) ? asset : NULL;
 }
 
 static gantry_status add_lent(struct gantry_shelf *shelf, uintptr_t key, void *data, size_t bytes,
-                              struct gantry_item **out)
+                              struct gantry_asset **out)
 {
-    struct gantry_item *item = malloc(sizeof(*item));
+    struct gantry_asset *asset = malloc(sizeof(*asset));
 
-    if (!item)
+    if (!asset)
         return gantry_fail_memory("a workspace's record");
-    *item = (struct gantry_item){
+    *asset = (struct gantry_asset){
         .object = data, .stream_key = key, .recipe.bytes = bytes, .lent = true
     };
     gantry_holders_lock();
-    gantry_shelf_put(shelf, GANTRY_ITEM_WORKSPACE, item);
+    gantry_shelf_put(shelf, GANTRY_ASSET_WORKSPACE, asset);
     gantry_holders_unlock();
-    *out = item;
+    *out = asset;
     return GANTRY_OK;
 }
 
 /* A workspace that a stream has used stays with that stream, in the pool too: the last holder's
  * work may still be queued there, and the stream's order then protects the next holder's. */
-static gantry_status supply_workspace(const struct request *request, struct gantry_item **out)
+static gantry_status supply_workspace(const struct request *request, struct gantry_asset **out)
 {
-    const enum gantry_item_kind kind = GANTRY_ITEM_WORKSPACE;
+    const enum gantry_asset_kind kind = GANTRY_ASSET_WORKSPACE;
     uintptr_t key = gantry_stream_key(request->stream);
     struct gantry_recipe recipe;
 
@@ -233,7 +232,7 @@ static gantry_status supply_workspace(const struct request *request, struct gant
         !(*out = take(request, kind, &recipe, has_key, GANTRY_KEY_SPARE)) &&
         !(*out = take_from_finished_thread(request, &recipe)))
         GANTRY_CHECK(create(request, kind, &recipe, out));
-    gantry_item_set_key(*out, key);
+    gantry_asset_set_key(*out, key);
     return GANTRY_OK;
 }
 
@@ -247,7 +246,7 @@ static gantry_status open_request(struct request *request)
     return gantry_holder_open_shelf(request->holder, &request->shelf);
 }
 
-gantry_status gantry_supply(struct gantry_holder *holder, enum gantry_item_kind kind,
+gantry_status gantry_supply(struct gantry_holder *holder, enum gantry_asset_kind kind,
                             gantry_cu_stream stream, bool wants_workspace,
                             struct gantry_supplies *out)
 {
@@ -266,33 +265,34 @@ gantry_status gantry_supply_lend(struct gantry_holder *holder, gantry_cu_stream 
                                  size_t bytes)
 {
     struct request request = { .holder = holder, .stream = stream };
-    struct gantry_item *added;
+    struct gantry_asset *added;
 
     GANTRY_CHECK(open_request(&request));
 
     uintptr_t key = gantry_stream_key(stream);
-    struct gantry_item *old = gantry_shelf_find_workspace(request.shelf, key);
+    struct gantry_asset *old = gantry_shelf_find_workspace(request.shelf, key);
 
     if (data)
         GANTRY_CHECK(add_lent(request.shelf, key, data, bytes, &added));
     if (old && old->lent) {
         gantry_holders_lock();
-        gantry_shelf_remove(request.shelf, GANTRY_ITEM_WORKSPACE, old);
+        gantry_shelf_remove(request.shelf, GANTRY_ASSET_WORKSPACE, old);
         gantry_holders_unlock();
         free(old);
     }
     return GANTRY_OK;
 }
 
-static uint32_t count_ready(const struct request *request, enum gantry_item_kind kind,
+static uint32_t count_ready(const struct request *request, enum gantry_asset_kind kind,
                             const struct gantry_recipe *recipe)
 {
     uint32_t count = 0;
 
     gantry_holders_lock();
-    for (const struct gantry_item *item = request->shelf->items[kind]; item; item = item->next)
-        count += kind != GANTRY_ITEM_WORKSPACE ||
-                 (has_key(item, GANTRY_KEY_SPARE) && is_same_recipe(&item->recipe, recipe));
+    for (const struct gantry_asset *asset = request->shelf->assets[kind]; asset;
+         asset = asset->next)
+        count += kind != GANTRY_ASSET_WORKSPACE ||
+                 (has_key(asset, GANTRY_KEY_SPARE) && is_same_recipe(&asset->recipe, recipe));
     gantry_holders_unlock();
     return count;
 }
@@ -302,25 +302,25 @@ gantry_status gantry_handles_warm(const gantry_handles_warm_opts *given)
     gantry_handles_warm_opts opts;
     struct request request = { .holder = &gantry_holders.pool };
     struct gantry_recipe recipe;
-    struct gantry_item *item;
+    struct gantry_asset *asset;
 
     GANTRY_CHECK(gantry_sized_read(given, &opts, sizeof(opts)));
     if (!opts.cublas && !opts.cublaslt && !opts.cudnn && !opts.workspaces)
         opts.cublas = opts.workspaces = 1;
 
-    uint32_t wanted[GANTRY_ITEM_KINDS] = { opts.cublas, opts.cublaslt, opts.cudnn,
-                                           opts.workspaces };
+    uint32_t wanted[GANTRY_ASSET_KINDS] = { opts.cublas, opts.cublaslt, opts.cudnn,
+                                            opts.workspaces };
 
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++)
+    for (int kind = 0; kind < GANTRY_ASSET_KINDS; kind++)
         if (wanted[kind] > MOST_TO_WARM)
             return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "cannot warm %u %ss: the limit is %d",
-                               wanted[kind], gantry_item_name(kind), MOST_TO_WARM);
+                               wanted[kind], gantry_asset_name(kind), MOST_TO_WARM);
     GANTRY_CHECK(open_request(&request));
     GANTRY_CHECK(choose_recipe(&request, &recipe));
     if (!recipe.bytes)
-        wanted[GANTRY_ITEM_WORKSPACE] = 0;
-    for (int kind = 0; kind < GANTRY_ITEM_KINDS; kind++)
+        wanted[GANTRY_ASSET_WORKSPACE] = 0;
+    for (int kind = 0; kind < GANTRY_ASSET_KINDS; kind++)
         for (uint32_t ready = count_ready(&request, kind, &recipe); ready < wanted[kind]; ready++)
-            GANTRY_CHECK(create(&request, kind, &recipe, &item));
+            GANTRY_CHECK(create(&request, kind, &recipe, &asset));
     return GANTRY_OK;
 }

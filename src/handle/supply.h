@@ -1,4 +1,4 @@
-/* Finding an item that a holder lacks: in the pool, or else new. */
+/* Finding an asset that a holder lacks: in the pool, or else new. */
 #ifndef GANTRY_HANDLE_SUPPLY_H
 #define GANTRY_HANDLE_SUPPLY_H
 
@@ -14,11 +14,11 @@ static inline uintptr_t gantry_stream_key(gantry_cu_stream stream)
 }
 
 struct gantry_supplies {
-    struct gantry_item *handle, *workspace;
+    struct gantry_asset *handle, *workspace;
 };
 
 /* Gives the holder a handle of `kind` for the current context, and a workspace if it wants one. */
-gantry_status gantry_supply(struct gantry_holder *holder, enum gantry_item_kind kind,
+gantry_status gantry_supply(struct gantry_holder *holder, enum gantry_asset_kind kind,
                             gantry_cu_stream stream, bool wants_workspace,
                             struct gantry_supplies *out);
 

@@ -1,7 +1,14 @@
 gantry_add_test(comm SOURCES
     cache.c gin.c job.c main.c meeting.c memory_store.c path.c support.c teardown.c
     LIBRARIES fake_nccl fake_cuda LABELS threaded)
-add_dependencies(test_comm fake_nvml)
+
+# A plugin that has Gantry linked into it, and that a test closes.
+add_library(comm_plugin MODULE plugin.c)
+target_link_libraries(comm_plugin PRIVATE gantry_static)
+target_link_options(comm_plugin PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(comm_plugin PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
+add_dependencies(test_comm comm_plugin fake_nvml)
 
 function(gantry_add_comm_peer name)
     add_executable(${name} peer.c)

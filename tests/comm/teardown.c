@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <dlfcn.h>
+
 static void break_abort_and_remake(const struct rank *rank)
 {
     gantry_comm *comm, *holder, *fresh;
@@ -122,6 +124,21 @@ static void nothing_is_destroyed_at_exit(void)
     fake_cuda_forbid(FAKE_CUDA_ALL_CALLS);
 }
 
+static void a_call_that_was_given_up_may_return_after_dlclose(void)
+{
+    void *plugin = dlopen(test_build_path("tests/fakes/libcomm_plugin.so"), RTLD_NOW);
+
+    assert_non_null(plugin);
+    gantry_status (*get)(uint32_t) = (gantry_status(*)(uint32_t))dlsym(plugin, "plugin_get");
+
+    use_fakes();
+    fake_nccl_stall("ncclCommInitRankConfig", -1);
+    assert_int_equal(get(BRIEF_MS), GANTRY_ERR_TIMEOUT);
+    assert_int_equal(dlclose(plugin), 0);
+    fake_nccl_stall(NULL, -1);
+    eventually(fake_cuda_calls("ncclCommAbort") == 1 && fake_cuda_live().primary_retains == 0);
+}
+
 int test_teardown(void)
 {
     const struct CMUnitTest teardown[] = {
@@ -130,6 +147,7 @@ int test_teardown(void)
         isolated_test(shutdown_returns_when_a_peer_has_left),
         isolated_test(a_live_graph_delays_the_end_but_not_the_caller),
         isolated_test(a_gpu_fault_does_not_prevent_an_abort),
+        isolated_test(a_call_that_was_given_up_may_return_after_dlclose),
         isolated_test(nothing_is_destroyed_at_exit),
     };
 

@@ -1,4 +1,4 @@
-#include "handle/item.h"
+#include "handle/asset.h"
 
 #include "base/log.h"
 #include "util/text.h"
@@ -7,13 +7,13 @@
 
 #include <pthread.h>
 
-const char *gantry_item_name(enum gantry_item_kind kind)
+const char *gantry_asset_name(enum gantry_asset_kind kind)
 {
-    static const char *const names[GANTRY_ITEM_KINDS] = {
-        [GANTRY_ITEM_CUBLAS] = "cuBLAS handle",
-        [GANTRY_ITEM_CUBLASLT] = "cuBLASLt handle",
-        [GANTRY_ITEM_CUDNN] = "cuDNN handle",
-        [GANTRY_ITEM_WORKSPACE] = "workspace",
+    static const char *const names[GANTRY_ASSET_KINDS] = {
+        [GANTRY_ASSET_CUBLAS] = "cuBLAS handle",
+        [GANTRY_ASSET_CUBLASLT] = "cuBLASLt handle",
+        [GANTRY_ASSET_CUDNN] = "cuDNN handle",
+        [GANTRY_ASSET_WORKSPACE] = "workspace",
     };
 
     return names[kind];
@@ -96,85 +96,85 @@ static gantry_status allocate(const struct gantry_recipe *recipe, gantry_cu_stre
 }
 
 static gantry_status create_workspace(const struct gantry_recipe *recipe, gantry_cu_stream stream,
-                                      struct gantry_item *item)
+                                      struct gantry_asset *asset)
 {
-    gantry_status st = allocate(recipe, stream, &item->object);
+    gantry_status st = allocate(recipe, stream, &asset->object);
     char size[16];
 
     if (st != GANTRY_OK)
         return gantry_fail(st, "no workspace of %s: %s",
                            gantry_text_from_bytes(recipe->bytes, size), gantry_last_error());
-    item->recipe = *recipe;
-    gantry_item_set_key(item, GANTRY_KEY_SPARE);
+    asset->recipe = *recipe;
+    gantry_asset_set_key(asset, GANTRY_KEY_SPARE);
     return GANTRY_OK;
 }
 
-gantry_status gantry_item_create(enum gantry_item_kind kind, const struct gantry_recipe *recipe,
-                                 gantry_cu_stream stream, struct gantry_item **out)
+gantry_status gantry_asset_create(enum gantry_asset_kind kind, const struct gantry_recipe *recipe,
+                                  gantry_cu_stream stream, struct gantry_asset **out)
 {
-    struct gantry_item *item = calloc(1, sizeof(*item));
+    struct gantry_asset *asset = calloc(1, sizeof(*asset));
 
-    if (!item)
-        return gantry_fail_memory(gantry_item_name(kind));
+    if (!asset)
+        return gantry_fail_memory(gantry_asset_name(kind));
 
-    gantry_status st = kind == GANTRY_ITEM_CUBLAS     ? create_cublas(&item->object)
-                       : kind == GANTRY_ITEM_CUBLASLT ? create_cublaslt(&item->object)
-                       : kind == GANTRY_ITEM_CUDNN    ? create_cudnn(&item->object)
-                                                      : create_workspace(recipe, stream, item);
+    gantry_status st = kind == GANTRY_ASSET_CUBLAS     ? create_cublas(&asset->object)
+                       : kind == GANTRY_ASSET_CUBLASLT ? create_cublaslt(&asset->object)
+                       : kind == GANTRY_ASSET_CUDNN    ? create_cudnn(&asset->object)
+                                                       : create_workspace(recipe, stream, asset);
 
     if (st != GANTRY_OK) {
-        free(item);
+        free(asset);
         return st;
     }
-    gantry_log(GANTRY_LOG_DEBUG, "made %s %p", gantry_item_name(kind), item->object);
-    *out = item;
+    gantry_log(GANTRY_LOG_DEBUG, "made %s %p", gantry_asset_name(kind), asset->object);
+    *out = asset;
     return GANTRY_OK;
 }
 
-static gantry_status destroy_object(enum gantry_item_kind kind, const struct gantry_item *item)
+static gantry_status destroy_object(enum gantry_asset_kind kind, const struct gantry_asset *asset)
 {
-    const gantry_allocator *theirs = &item->recipe.allocator;
+    const gantry_allocator *theirs = &asset->recipe.allocator;
     const struct gantry_cublas *cublas;
     const struct gantry_cublaslt *lt;
     const struct gantry_cudnn *cudnn;
     const struct gantry_cuda *cuda;
 
     switch (kind) {
-    case GANTRY_ITEM_CUBLAS:
+    case GANTRY_ASSET_CUBLAS:
         GANTRY_CHECK(gantry_cublas_load(&cublas));
-        return GANTRY_CUBLAS(cublas->cublasDestroy_v2(item->object));
-    case GANTRY_ITEM_CUBLASLT:
+        return GANTRY_CUBLAS(cublas->cublasDestroy_v2(asset->object));
+    case GANTRY_ASSET_CUBLASLT:
         GANTRY_CHECK(gantry_cublaslt_load(&lt));
-        return gantry_library_status(GANTRY_LIBRARY_CUBLASLT, lt->cublasLtDestroy(item->object),
+        return gantry_library_status(GANTRY_LIBRARY_CUBLASLT, lt->cublasLtDestroy(asset->object),
                                      "cublasLtDestroy", __FILE__, __LINE__);
-    case GANTRY_ITEM_CUDNN:
+    case GANTRY_ASSET_CUDNN:
         GANTRY_CHECK(gantry_cudnn_load(&cudnn));
-        return GANTRY_CUDNN(cudnn->cudnnDestroy(item->object));
+        return GANTRY_CUDNN(cudnn->cudnnDestroy(asset->object));
     default:
         if (theirs->release) {
-            theirs->release(theirs->user, item->object, item->recipe.bytes);
+            theirs->release(theirs->user, asset->object, asset->recipe.bytes);
             return GANTRY_OK;
         }
         GANTRY_CHECK(gantry_cuda_load(&cuda));
-        return GANTRY_CUDA(cuda->cuMemFree_v2((uintptr_t)item->object));
+        return GANTRY_CUDA(cuda->cuMemFree_v2((uintptr_t)asset->object));
     }
 }
 
-gantry_status gantry_item_destroy(enum gantry_item_kind kind, struct gantry_item *item)
+gantry_status gantry_asset_destroy(enum gantry_asset_kind kind, struct gantry_asset *asset)
 {
-    gantry_log(GANTRY_LOG_DEBUG, "destroying %s %p", gantry_item_name(kind), item->object);
-    gantry_status st = destroy_object(kind, item);
+    gantry_log(GANTRY_LOG_DEBUG, "destroying %s %p", gantry_asset_name(kind), asset->object);
+    gantry_status st = destroy_object(kind, asset);
 
-    free(item);
+    free(asset);
     return st;
 }
 
-gantry_status gantry_item_reset(enum gantry_item_kind kind, struct gantry_item *item)
+gantry_status gantry_asset_reset(enum gantry_asset_kind kind, struct gantry_asset *asset)
 {
-    gantry_cublas_handle handle = item->object;
+    gantry_cublas_handle handle = asset->object;
     const struct gantry_cublas *cublas;
 
-    if (kind != GANTRY_ITEM_CUBLAS)
+    if (kind != GANTRY_ASSET_CUBLAS)
         return GANTRY_OK;
     GANTRY_CHECK(gantry_cublas_load(&cublas));
     GANTRY_CHECK_CUBLAS(cublas->cublasSetPointerMode_v2(handle, GANTRY_CUBLAS_POINTER_MODE_HOST));
