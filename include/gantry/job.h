@@ -42,7 +42,7 @@ typedef struct {
     const char *id;
     /* Where ranks meet: at most one of these two, which are copied. With neither, the first that
      * applies of GANTRY_STORE_DIR, a private directory if all ranks are on one host, mpirun's PMIx
-     * server, and, under Slurm, a private directory in $HOME. */
+     * server, and, under Slurm, a private directory in $HOME: srun's PMIx server is not used. */
     const char *store_dir;
     const gantry_store *store;
 } gantry_job_opts;

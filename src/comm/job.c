@@ -97,8 +97,11 @@ static gantry_status open_store(gantry_job *job, const gantry_job_opts *opts)
     if (directory)
         return gantry_store_open_directory(directory, &job->store);
     job->store.name = "none";
-    if (job->identity.world_size == 1 || find_store(&job->identity, &job->store) == GANTRY_OK)
-        return GANTRY_OK;
+    gantry_status status =
+        job->identity.world_size == 1 ? GANTRY_OK : find_store(&job->identity, &job->store);
+
+    if (status == GANTRY_OK || status == GANTRY_ERR_NO_MEMORY)
+        return status;
     job->why_no_store = strdup(gantry_last_error());
     return job->why_no_store ? GANTRY_OK : gantry_fail_memory("a job");
 }

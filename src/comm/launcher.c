@@ -5,11 +5,16 @@
 #include "comm/store.h"
 #include "util/text.h"
 
+#include <arpa/inet.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/socket.h>
 
 /* Slurm numbers its batch, interactive and other pseudo-steps from here up. */
 #define SLURM_FIRST_PSEUDO_STEP UINT32_C(0xfffffff0)
+
+/* Clusters that share their home directories number their jobs independently. */
+#define SLURM_STEP_NAME "SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"
 
 #define VALUE_BYTES 256
 
@@ -25,9 +30,9 @@ static const struct family {
     { GANTRY_LAUNCHER_OPEN_MPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
       "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", .id = { "PMIX_NAMESPACE" } },
     { GANTRY_LAUNCHER_MPICH, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS",
-      .mark = "MPI_LOCALRANKID", .id = { "SLURM_JOB_ID", "SLURM_STEP_ID" } },
+      .mark = "MPI_LOCALRANKID", .id = { SLURM_STEP_NAME } },
     { GANTRY_LAUNCHER_SLURM, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
-      .id = { "SLURM_JOB_ID", "SLURM_STEP_ID" } },
+      .id = { SLURM_STEP_NAME } },
     { GANTRY_LAUNCHER_PMI, "PMI_RANK", "PMI_SIZE", .id = { "PMI_JOBID" } },
 };
 
@@ -130,6 +135,24 @@ static void name_after_proxy(struct gantry_identity *identity)
         snprintf(identity->id, sizeof(identity->id), "hydra:%d", (int)proxy.pid);
 }
 
+/* Scripts that start their own ranks seldom set LOCAL_WORLD_SIZE, but a master on loopback says as
+ * much. Such an address names a job only on its own host, so it must not lead to a shared store. */
+static void infer_one_host(struct gantry_identity *identity)
+{
+    char buffer[VALUE_BYTES];
+    const char *master = read_text("MASTER_ADDR", buffer);
+    struct in_addr address;
+    bool is_loopback = strcasecmp(master, "localhost") == 0 || strcmp(master, "::1") == 0 ||
+                       (inet_pton(AF_INET, master, &address) == 1 &&
+                        ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+
+    if (!is_loopback || identity->local_size != GANTRY_RANK_UNKNOWN)
+        return;
+    identity->local_size = identity->world_size;
+    if (identity->local_rank == GANTRY_RANK_UNKNOWN)
+        identity->local_rank = identity->rank;
+}
+
 static bool is_present(const struct family *family)
 {
     uint64_t step;
@@ -155,6 +178,8 @@ static gantry_status read_family(const struct family *family, struct gantry_iden
             gantry_text_append(out->id, sizeof(out->id), "%s%s", out->id[0] ? ":" : "",
                                read_text(*name, buffer));
     }
+    if (family->launcher == GANTRY_LAUNCHER_TORCHRUN)
+        infer_one_host(out);
     if (family->launcher == GANTRY_LAUNCHER_SLURM)
         out->local_size = slurm_local_size();
     if (family->launcher == GANTRY_LAUNCHER_MPICH)

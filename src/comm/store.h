@@ -16,7 +16,8 @@ struct gantry_job_store {
 /* Makes the directory if it is missing. */
 gantry_status gantry_store_open_directory(const char *path, struct gantry_job_store *out);
 
-/* A directory that only this user can enter, the same for every process on the host. */
+/* A directory that only this user can enter, the same for every process on the host. It is made at
+ * the first rendezvous. */
 gantry_status gantry_store_open_local(struct gantry_job_store *out);
 
 /* The same in the user's home directory, which hosts may share. */

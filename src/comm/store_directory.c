@@ -121,6 +121,19 @@ static gantry_status make_directories(const char *path)
     return GANTRY_OK;
 }
 
+/* Takes `path`, which is absolute. */
+static struct gantry_job_store store_at(char *path)
+{
+    return (struct gantry_job_store){
+        .name = "directory",
+        .calls = { .user = path,
+                   .put = directory_put,
+                   .get = directory_get,
+                   .remove = directory_remove,
+                   .close = free },
+    };
+}
+
 gantry_status gantry_store_open_directory(const char *path, struct gantry_job_store *out)
 {
     struct stat file;
@@ -133,29 +146,36 @@ gantry_status gantry_store_open_directory(const char *path, struct gantry_job_st
 
     if (!absolute)
         return gantry_fail_errno("cannot find the store directory %s", path);
-    *out = (struct gantry_job_store){
-        .name = "directory",
-        .calls = { .user = absolute,
-                   .put = directory_put,
-                   .get = directory_get,
-                   .remove = directory_remove,
-                   .close = free },
-    };
+    *out = store_at(absolute);
+    return GANTRY_OK;
+}
+
+/* Before every rendezvous: during a long job a cleaner of /tmp may remove the directory, and then
+ * anyone can make one of that name. */
+static gantry_status make_private(void *user)
+{
+    const char *path = user;
+    struct stat file;
+
+    if ((mkdir(path, S_IRWXU) != 0 && errno != EEXIST) || lstat(path, &file) != 0)
+        return gantry_fail_errno("set GANTRY_STORE_DIR, since the ranks cannot meet in %s", path);
+    if (!S_ISDIR(file.st_mode) || file.st_uid != geteuid() || (file.st_mode & (S_IRWXG | S_IRWXO)))
+        return gantry_fail(GANTRY_ERR_PERMISSION,
+                           "%s is not a directory private to this user: set GANTRY_STORE_DIR",
+                           path);
     return GANTRY_OK;
 }
 
 static gantry_status open_private(const char *path, const char *assumption,
                                   struct gantry_job_store *out)
 {
-    struct stat file;
+    char *copy = strdup(path);
 
-    if ((mkdir(path, S_IRWXU) != 0 && errno != EEXIST) || lstat(path, &file) != 0)
-        return gantry_fail_errno("cannot make the store directory %s", path);
-    if (!S_ISDIR(file.st_mode) || file.st_uid != geteuid() || (file.st_mode & (S_IRWXG | S_IRWXO)))
-        return gantry_fail(GANTRY_ERR_PERMISSION, "%s is not a directory private to this user",
-                           path);
-    GANTRY_CHECK(gantry_store_open_directory(path, out));
+    if (!copy)
+        return gantry_fail_memory("a store");
+    *out = store_at(copy);
     out->assumption = assumption;
+    out->enter = make_private;
     return GANTRY_OK;
 }
 

@@ -25,6 +25,12 @@ static const struct launch {
 } launches[] = {
     { "", GANTRY_LAUNCHER_NONE, 0, 1, 0, 1, "" },
     { TORCHRUN, GANTRY_LAUNCHER_TORCHRUN, 5, 8, 1, 4, "none:localhost:29500" },
+    /* A master on loopback means one host. */
+    { "RANK=1|WORLD_SIZE=3|MASTER_ADDR=127.0.0.1|MASTER_PORT=1", GANTRY_LAUNCHER_TORCHRUN, 1, 3, 1,
+      3, "127.0.0.1:1" },
+    { "RANK=1|WORLD_SIZE=3|MASTER_ADDR=127.example", GANTRY_LAUNCHER_TORCHRUN, 1, 3, UNKNOWN,
+      UNKNOWN, "127.example" },
+    { SRUN "|SLURM_CLUSTER_NAME=east", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "east:77:3" },
     { OPEN_MPI, GANTRY_LAUNCHER_OPEN_MPI, 2, 6, 0, 2, "" },
     { SRUN, GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "77:3" },
     { SRUN "|SLURM_NODEID=1", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 4, "77:3" },
@@ -207,17 +213,34 @@ static void slurm_hosts_meet_in_the_home_directory(void)
                       "HOME");
 }
 
-static void a_local_store_that_others_can_enter_is_not_used(void)
+/* Every such job on the cluster has this id, so in $HOME they would get each other's ranks. */
+static void ranks_with_a_local_master_stay_out_of_the_home_directory(void)
+{
+    meet_unconfigured("WORLD_SIZE=2|MASTER_ADDR=localhost|MASTER_PORT=29500|SLURM_JOB_ID=77",
+                      "RANK", "TMPDIR");
+}
+
+static void a_local_store_is_made_and_checked_at_each_rendezvous(void)
 {
     const char *directory = make_directory();
     char store[PATH_MAX];
 
     snprintf(store, sizeof(store), "%s/gantry-store-%u", directory, (unsigned)geteuid());
-    assert_int_equal(mkdir(store, 0700) | chmod(store, 0777), 0);
-    set_variables("RANK=0|WORLD_SIZE=2|LOCAL_WORLD_SIZE=2|MASTER_PORT=1");
+    set_variables("RANK=1|WORLD_SIZE=2|LOCAL_WORLD_SIZE=2|MASTER_PORT=1");
     setenv("TMPDIR", directory, 1);
+    assert_string_equal(describe(NULL).store, "directory");
+    assert_int_equal(access(store, F_OK), -1);
+
+    /* It is made when needed, and again after a cleaner has removed it. */
+    for (int round = 0; round < 2; round++) {
+        assert_fails(
+            gantry_job_allgather(NULL, EVERYONE, NULL, NULL, 0, gantry_deadline_after_ms(0), NULL),
+            GANTRY_ERR_TIMEOUT, "rank 0 did not come");
+        assert_int_equal(rmdir(store), 0);
+    }
+    assert_int_equal(mkdir(store, 0700) | chmod(store, 0777), 0);
     assert_fails(gantry_job_allgather(NULL, EVERYONE, NULL, NULL, 0, PATIENTLY, NULL),
-                 GANTRY_ERR_NOT_FOUND, "not a directory private to this user");
+                 GANTRY_ERR_PERMISSION, "not a directory private to this user");
     assert_int_equal(rmdir(store) | rmdir(directory), 0);
 }
 
@@ -246,7 +269,8 @@ int test_job(void)
         isolated_test(torchrun_needs_no_port_of_its_own),
         isolated_test(hydra_needs_no_word_on_its_socket),
         isolated_test(slurm_hosts_meet_in_the_home_directory),
-        isolated_test(a_local_store_that_others_can_enter_is_not_used),
+        isolated_test(ranks_with_a_local_master_stay_out_of_the_home_directory),
+        isolated_test(a_local_store_is_made_and_checked_at_each_rendezvous),
         isolated_test(the_default_job_can_be_chosen),
     };
 
