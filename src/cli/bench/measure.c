@@ -16,6 +16,7 @@
 #define BANDWIDTH_BURST 64
 #define RATE_BURST 256
 #define GUARD_BYTES 64
+#define VERIFIED_STEPS 3
 
 struct run {
     struct bench_channel *channel;
@@ -27,6 +28,7 @@ struct run {
     uint64_t *marks; /* the time of each step */
     size_t steps;
     uint64_t end_ns;
+    uint8_t edition; /* of the data that was sent last */
 };
 
 static uint32_t burst_length(const struct bench_task *task)
@@ -196,13 +198,13 @@ static gantry_status spoil_target(struct run *run)
     return bench_pattern_write(run->channel, BENCH_TARGET, used_bytes(run), guard(run));
 }
 
-static gantry_status check_target(struct run *run, uint8_t edition)
+static gantry_status check_target(struct run *run)
 {
     gantry_status status;
 
     for (uint32_t origin = 0; origin < run->channel->ranks; origin++) {
         size_t offset;
-        struct bench_pattern pattern = delivery(run, origin, edition, &offset);
+        struct bench_pattern pattern = delivery(run, origin, run->edition, &offset);
 
         if ((status = bench_pattern_check(run->channel, offset, pattern)) == GANTRY_ERR_CORRUPT)
             return gantry_fail(status, "wrong data after the signal: %s", gantry_last_error());
@@ -212,11 +214,11 @@ static gantry_status check_target(struct run *run, uint8_t edition)
     return status == GANTRY_ERR_CORRUPT ? gantry_fail(status, "a put wrote past its end") : status;
 }
 
-/* With no time, it makes one step. */
-static gantry_status run_once(struct run *run, uint8_t edition, uint64_t time_ns)
+/* With no time, it makes one step. Every byte of the target is wrong until it has been put anew. */
+static gantry_status run_once(struct run *run, uint64_t time_ns)
 {
     struct bench_channel *channel = run->channel;
-    struct bench_pattern source = { channel->rank, edition, 0, used_bytes(run) };
+    struct bench_pattern source = { channel->rank, ++run->edition, 0, used_bytes(run) };
 
     channel->deadline =
         gantry_deadline_after_ms(time_ns / GANTRY_NS_PER_MS + run->task->patience_ms);
@@ -228,7 +230,7 @@ static gantry_status run_once(struct run *run, uint8_t edition, uint64_t time_ns
         GANTRY_CHECK(exchange(run, time_ns == 0));
     else
         GANTRY_CHECK(run->leads ? lead(run, time_ns == 0) : follow(run));
-    GANTRY_CHECK(check_target(run, edition));
+    GANTRY_CHECK(check_target(run));
     return channel->ops->flush(channel);
 }
 
@@ -268,20 +270,32 @@ static void summarize(struct run *run, struct bench_timing *out)
     out->p99_us = (double)GANTRY_MAX(p99, 1) / GANTRY_NS_PER_US;
 }
 
-static gantry_status run_all(struct run *run, struct bench_timing *out)
+/* Repeats send the same data, so one that is right hides those that are not. Only single steps
+ * prove anything, and a transport may take another way once it is warm: so each run has one on
+ * either side. */
+static gantry_status time_steps(struct run *run, struct bench_timing *out)
 {
     uint64_t time_ns = GANTRY_MAX(run->task->time_ms, 1) * GANTRY_NS_PER_MS;
 
-    GANTRY_CHECK(catch_up(run));
-    GANTRY_CHECK(spoil_target(run));
-    /* A single step first: only then can a repeat not hide a signal that overtook its data. */
-    GANTRY_CHECK(run_once(run, 1, 0));
-    GANTRY_CHECK(run_once(run, 2, time_ns / 5));
-    GANTRY_CHECK(run_once(run, 3, time_ns));
-    /* The leader learns that the last data was right: otherwise its partner does not come. */
-    GANTRY_CHECK(meet(run));
+    GANTRY_CHECK(run_once(run, 0));
+    GANTRY_CHECK(run_once(run, time_ns / 5));
+    GANTRY_CHECK(run_once(run, 0));
+    GANTRY_CHECK(run_once(run, time_ns));
     if (run->leads)
         summarize(run, out);
+    return run_once(run, 0);
+}
+
+static gantry_status run_all(struct run *run, struct bench_timing *out)
+{
+    GANTRY_CHECK(catch_up(run));
+    GANTRY_CHECK(spoil_target(run));
+    if (out)
+        GANTRY_CHECK(time_steps(run, out));
+    for (int step = 0; !out && step < VERIFIED_STEPS; step++)
+        GANTRY_CHECK(run_once(run, 0));
+    /* The leader learns that the last data was right: otherwise its partner does not come. */
+    GANTRY_CHECK(meet(run));
     return run->channel->ops->flush(run->channel);
 }
 

@@ -33,7 +33,8 @@ struct bench_timing {
 size_t bench_area_bytes(const struct bench_task *task, uint32_t ranks);
 
 /* Collective. Only ranks that lead get a timing, and rank 0 always does. Wrong bytes give
- * GANTRY_ERR_CORRUPT on the rank that received them. After a failure the channel is unusable. */
+ * GANTRY_ERR_CORRUPT on the rank that received them. After a failure the channel is unusable.
+ * With NULL for `out`, it times nothing, and only checks a few single steps. */
 gantry_status bench_measure(struct bench_channel *channel, const struct bench_task *task,
                             struct bench_timing *out);
 

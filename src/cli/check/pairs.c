@@ -70,6 +70,20 @@ static void describe_places(const struct tour *tour, const struct introduction b
         json_object_set_new(line, "nvlinks", json_integer(pair.nvlinks));
 }
 
+/* The engine moves data of each of these sizes in another way, and the bandwidth's goes in one
+ * direction only. */
+static gantry_status verify(struct bench_channel *channel, uint64_t patience_ms)
+{
+    static const size_t sizes[] = { 4099, (192 << 10) + 1, (3 << 20) + 5, CHECK_LARGE_BYTES };
+
+    for (size_t i = 0; i < GANTRY_LENGTH(sizes); i++) {
+        struct bench_task task = { BENCH_PINGPONG, sizes[i], .patience_ms = patience_ms };
+
+        GANTRY_CHECK(bench_measure(channel, &task, NULL));
+    }
+    return GANTRY_OK;
+}
+
 static gantry_status measure(const struct tour *tour, gantry_team *team, json_t *line)
 {
     uint64_t patience_ms = tour->worker->patience_ms;
@@ -83,6 +97,7 @@ static gantry_status measure(const struct tour *tour, gantry_team *team, json_t 
     GANTRY_CHECK(bench_team_channel_open(team, &tour->memory, bench_area_bytes(&large, 2), &own));
     GANTRY_CHECK(bench_measure(&own.channel, &small, &trip));
     GANTRY_CHECK(bench_measure(&own.channel, &large, &stream));
+    GANTRY_CHECK(verify(&own.channel, patience_ms));
     if (own.channel.rank != 0)
         return GANTRY_OK;
     double speed = bench_bytes_per_second(&large, &stream);

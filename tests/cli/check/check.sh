@@ -112,6 +112,12 @@ test_a_wrong_result_fails() {
     expect_text err "cublasLtMatmul speaks on standard output"
 }
 
+test_repeats_do_not_hide_a_gpu_copy_that_moves_only_a_part() {
+    use_stand_ins
+    GANTRY_CUDA_LIBRARY=$(fake halving_cuda) check 1 --only transport.gpu
+    expect_result transport.gpu fail "wrong data"
+}
+
 test_a_step_that_crashes_fails_alone() {
     use_stand_ins
     GANTRY_TEST_MATH_FAULT=cudnnActivationForward:crash check 1 --only handles,nccl.gin
