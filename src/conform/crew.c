@@ -13,7 +13,9 @@
 /* After a failure, for a crash that caused it to come to light. */
 #define GRACE_NS (2 * GANTRY_NS_PER_MS)
 #define CONFER_NS (200 * GANTRY_NS_PER_MS)
+/* For the plugin's exit handlers. */
 #define EXIT_NS (10 * GANTRY_NS_PER_S)
+#define QUICK_EXIT_NS GANTRY_NS_PER_S
 
 struct conform_crew {
     struct conform_settings settings;
@@ -67,10 +69,10 @@ static void kill_ranks(struct conform_crew *crew)
 
 void conform_crew_close(struct conform_crew *crew)
 {
-    uint64_t deadline_ns = gantry_now_ns() + EXIT_NS;
-
     if (!crew)
         return;
+    uint64_t deadline_ns = gantry_now_ns() + (crew->settings.quick ? QUICK_EXIT_NS : EXIT_NS);
+
     for (EACH_OWN_RANK(crew, rank))
         conform_process_dismiss(&crew->processes[rank]);
     for (EACH_OWN_RANK(crew, rank))

@@ -16,6 +16,7 @@
  * and once one has passed, the later ones of its kind share what is left of a budget. */
 #define QUICK_REQUEST_MS 1500
 #define QUICK_SETUP_MS 2000
+#define QUICK_LOAD_MS 5000
 #define QUICK_BUDGET_MS 2800
 #define QUICK_SHARES 5
 #define QUICK_LEAST_MS 12
@@ -89,6 +90,8 @@ gantry_status conform_runner_survey(struct conform_runner *runner, int abi,
     struct conform_report report;
     uint32_t rank;
 
+    if (runner->has_budget)
+        order.limit_ms[CONFORM_OWN] = QUICK_LOAD_MS;
     GANTRY_CHECK(conform_crew_run(runner->crew, &order, &report, &rank));
     if (report.kind == CONFORM_FAILED)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "%s", report.text);

@@ -36,6 +36,7 @@ struct conform_team {
 
     uint32_t depth; /* at most this many requests are in flight a context and peer */
     uint32_t *in_flight;
+    uint64_t posts;
     struct conform_request *requests;
     size_t request_count, request_capacity;
 

@@ -1,7 +1,11 @@
 #include "conform/traffic.h"
 
+#include "util/random.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+#define MEAN_POSTS_PER_PROGRESS 8
 
 static const char *call_of(const struct conform_op *op)
 {
@@ -87,7 +91,8 @@ void conform_post(struct conform_team *team, const struct conform_op *op)
                      conform_result_name(result),
                      result == GANTRY_PLUGIN_SUCCESS ? " but a NULL request" : "");
     keep(team, &request);
-    conform_progress(team);
+    if (gantry_mix64(conform_self.settings.seed + team->posts++) % MEAN_POSTS_PER_PROGRESS == 0)
+        conform_progress(team);
 }
 
 void conform_expect(const struct conform_op *op)

@@ -33,7 +33,8 @@ struct conform_request {
 gantry_plugin_result conform_try_post(struct conform_team *team, const struct conform_op *op,
                                       uint32_t op_code, void **request);
 
-/* Waits for room if the advertised depth is reached, posts, and calls progress, as NCCL does. */
+/* Waits for room if the advertised depth is reached, and posts. Like NCCL, it calls progress after
+ * runs of uneven length, so a plugin that works in batches gets some. */
 void conform_post(struct conform_team *team, const struct conform_op *op);
 void conform_expect(const struct conform_op *op);
 

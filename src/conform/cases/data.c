@@ -3,9 +3,10 @@
 
 #define GAP_BYTES 16
 
-static const size_t odd_sizes[] = { 1,    2,    3,    4,    5,     7,     8,     9,     15,  17,
-                                    31,   33,   63,   64,   65,    127,   129,   255,   257, 1000,
-                                    4095, 4096, 4097, 8191, 16385, 65535, 65537, 262147 };
+static const size_t odd_sizes[] = { 1,     2,     3,     4,      5,     7,    8,    9,
+                                    15,    17,    31,    33,     63,    64,   65,   127,
+                                    129,   255,   257,   1000,   4095,  4096, 4097, 8191,
+                                    16385, 65535, 65537, 131071, 262147 };
 
 /* Every size once a context, between offsets whose alignments differ, with gaps as guards. */
 static void sweep(struct conform_team *team, struct conform_op op)

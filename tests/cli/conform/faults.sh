@@ -45,6 +45,11 @@ test_every_fault_is_caught_by_its_case() {
     [[ ! -s missed_again ]] || fail "not caught:"$'\n'"$(cat missed_again)"
 }
 
+test_quick_does_not_wait_long_for_a_library_to_load() {
+    GANTRY_TEST_FAULT=hangs-when-loaded expect_exit 2 gantry conform "$(fake faulty_plugin)" --quick
+    expect_text err "hung in dlopen, for over 5 s"
+}
+
 test_every_rule_has_a_fault() {
     gantry conform --list | cut -d' ' -f1 | cut -d/ -f1,2 | sort -u >rules
     rows | cut -d'|' -f2 | cut -d/ -f1,2 | sort -u | diff rules -

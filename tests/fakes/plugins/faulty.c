@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TOP_BIT (UINT64_C(1) << 63)
 
@@ -262,6 +263,8 @@ __attribute__((constructor)) static void choose_member(void)
 
     if (fault_is("crashes-when-loaded"))
         abort();
+    while (fault_is("hangs-when-loaded"))
+        pause();
     base = load_base();
     correct = *base;
     correct.init = init;

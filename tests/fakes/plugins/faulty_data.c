@@ -106,6 +106,19 @@ static result mixes_kinds_up(struct op op)
     return forward(has_get && is_signal(&op) ? shifted(op) : op);
 }
 
+/* Once it is warm, it moves one half of each payload, and the other half the next time. */
+static result halves_when_warm(struct op op)
+{
+    static unsigned payloads;
+
+    if (op.bytes > 1 && ++payloads > 1) {
+        op.bytes /= 2;
+        op.source_offset += payloads % 2 * op.bytes;
+        op.target_offset += payloads % 2 * op.bytes;
+    }
+    return forward(op);
+}
+
 static result coalesces_signals(struct op op)
 {
     static uint64_t previous = UINT64_MAX;
@@ -203,6 +216,25 @@ static result overtakes_puts(struct op op)
 static result overtakes_signals(struct op op)
 {
     return is_signal(&op) && op.bytes ? hold(op) : overtake(op);
+}
+
+/* It gathers what is posted between two progress calls, and sends that from the end. */
+static struct op batch[64];
+static size_t batched;
+
+static result send_batch(void *block)
+{
+    while (batched)
+        send_unasked(batch[--batched]);
+    return correct.progress(block);
+}
+
+static result reverses_batches(struct op op)
+{
+    if (batched == sizeof(batch) / sizeof(*batch))
+        send_batch(op.block);
+    batch[batched++] = op;
+    return forward(emptied(op));
 }
 
 static result reads_source_late(struct op op)
@@ -348,6 +380,7 @@ const struct fault data_faults[] = {
     { "is-off-by-one", is_off_by_one },
     { "refuses-empty-puts", refuses_empty_puts },
     { "wraps-at-8-mib", wraps_at_8_mib },
+    { "halves-when-warm", halves_when_warm },
     { "refuses-itself", refuses_itself },
     { "tests-only-after-progress",
       .slots = { .test = test_after_progress, .progress = note_progress } },
@@ -362,6 +395,7 @@ const struct fault data_faults[] = {
     { "signals-first-if-weak", signals_first_if_weak },
     { "overtakes-puts", overtakes_puts, .slots.progress = release_in_time },
     { "overtakes-signals", overtakes_signals, .slots.progress = release_in_time },
+    { "reverses-batches", reverses_batches, .slots.progress = send_batch },
     { "reads-source-late", reads_source_late, .slots.progress = release_in_time },
     { "finishes-gets-early", finishes_gets_early },
     { "flush-needs-handle", .slots.flush = flush_with_handle },
