@@ -1,14 +1,16 @@
 #include "cli/bench/rank.h"
 #include "cli/command.h"
+#include "cli/conform/abi.h"
 #include "cli/ranks.h"
+#include "cli/units.h"
 #include "util/text.h"
 
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #define DEFAULT_TIME_MS 250
 #define DEFAULT_TIMEOUT_MS 60000
-#define LONGEST_MS (UINT64_C(60) * 60 * 1000)
 #define GRACE_MS 500
 #define RANKS_HEARD 4
 
@@ -35,28 +37,15 @@ static const struct cli_option options[OPTION_COUNT] = {
     [OPTION_JSON] = { "json", 0, NULL, "Print one JSON object" },
 };
 
-static bool read_time(const struct cli_args *args, int option, uint64_t *ms)
-{
-    const char *text = args->values[option];
-
-    if (!text || (gantry_text_to_ms(text, 1000, ms) && *ms > 0 && *ms <= LONGEST_MS))
-        return true;
-    cli_usage_error(args, "--%s is \"%s\": expected a time from 1ms to 1h", options[option].name,
-                    text);
-    return false;
-}
-
 /* Returns an exit status. */
 static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
 {
     struct bench_task *task = &wishes->series.task;
-    const char *abi = args->values[OPTION_ABI];
     int memory = CONFORM_MEMORY_HOST;
 
     *wishes = (struct bench_wishes){
         .series.task = { .time_ms = DEFAULT_TIME_MS, .patience_ms = DEFAULT_TIMEOUT_MS },
         .plugin = args->operand_count > 1 ? args->operands[1] : NULL,
-        .abi = CONFORM_ABI_COUNT,
         .binds = !args->values[OPTION_NO_BIND],
         .as_json = args->values[OPTION_JSON] != NULL,
     };
@@ -65,14 +54,12 @@ static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
     if (bench_series_parse(args->operands[0], args->values[OPTION_SIZES], &wishes->series) !=
         GANTRY_OK)
         return cli_usage_error(args, "%s", gantry_last_error());
-    if (abi && !wishes->plugin)
+    if (args->values[OPTION_ABI] && !wishes->plugin)
         return cli_usage_error(args, "--abi needs a plugin");
-    if (abi && !conform_abi_parse(abi, &wishes->abi))
-        return cli_usage_error(args, "--abi is \"%s\": expected %s to %s", abi,
-                               conform_abis[0].name, conform_abis[CONFORM_ABI_COUNT - 1].name);
-    if (!cli_option_choice(args, OPTION_MEMORY, CONFORM_MEMORY_CHOICES, &memory) ||
-        !read_time(args, OPTION_TIME, &task->time_ms) ||
-        !read_time(args, OPTION_TIMEOUT, &task->patience_ms))
+    if (!cli_option_abi(args, OPTION_ABI, &wishes->abi) ||
+        !cli_option_choice(args, OPTION_MEMORY, CONFORM_MEMORY_CHOICES, &memory) ||
+        !cli_option_time(args, OPTION_TIME, 1, 1, &task->time_ms) ||
+        !cli_option_time(args, OPTION_TIMEOUT, 1, 1, &task->patience_ms))
         return CLI_USAGE;
     wishes->memory = (enum conform_memory_kind)memory;
     task->burst_bytes =
@@ -126,9 +113,9 @@ static int start_ranks(const struct cli_args *args, const struct bench_series *s
 {
     char flags[OPTION_COUNT][32];
     const char *arguments[2 * OPTION_COUNT + 5] = { "bench" }, **next = arguments + 1;
-    /* For a plugin that blocks inside a call. Each size has three runs and a last meeting. */
+    /* For a plugin that blocks inside a call. Each size has five runs and a last meeting. */
     uint64_t limit_ms =
-        (series->size_count + 1) * 4 * (series->task.patience_ms + series->task.time_ms);
+        (series->size_count + 1) * 6 * (series->task.patience_ms + series->task.time_ms);
     struct cli_ranks_plan plan = { count,
                                    .arguments = arguments,
                                    .split_hosts = CLI_SPLIT_NEVER,
@@ -148,7 +135,10 @@ static int start_ranks(const struct cli_args *args, const struct bench_series *s
     memcpy(next, args->operands, (size_t)args->operand_count * sizeof(*next));
     if (cli_ranks_start(&plan, &ranks) != GANTRY_OK)
         return cli_fail(CLI_FAILED, "%s", gantry_last_error());
-    int exit_status = explain(cli_ranks_wait(ranks), count);
+    const struct cli_ranks_end *end = cli_ranks_wait(ranks);
+    /* As after `| head`. The other ranks then miss rank 0, which is no news. */
+    bool has_no_reader = end->ranks[0].signal == SIGPIPE;
+    int exit_status = has_no_reader ? 128 + SIGPIPE : explain(end, count);
 
     cli_ranks_close(ranks);
     return exit_status;

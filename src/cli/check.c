@@ -1,13 +1,12 @@
 #include "cli/bench/output.h"
 #include "cli/check/session.h"
 #include "cli/command.h"
+#include "cli/units.h"
 #include "util/text.h"
 
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-#define LONGEST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
 
 enum {
     OPTION_JSON,
@@ -126,7 +125,6 @@ static int run_as_child(const struct cli_args *args, const struct check_wishes *
 
 static int run(const struct cli_args *args)
 {
-    const char *timeout = args->values[OPTION_TIMEOUT];
     struct check_wishes wishes = {
         .as_json = args->values[OPTION_JSON] != NULL,
         .requires_gpu = args->values[OPTION_REQUIRE_GPU] != NULL,
@@ -134,10 +132,8 @@ static int run(const struct cli_args *args)
         .is_verbose = args->values[OPTION_VERBOSE] != NULL,
     };
 
-    if (timeout && (!gantry_text_to_ms(timeout, 1000, &wishes.timeout_ms) ||
-                    wishes.timeout_ms == 0 || wishes.timeout_ms > LONGEST_TIMEOUT_MS))
-        return cli_usage_error(args, "--timeout is \"%s\": expected a time from 1ms to 24h",
-                               timeout);
+    if (!cli_option_time(args, OPTION_TIMEOUT, 1, 24, &wishes.timeout_ms))
+        return CLI_USAGE;
     if (args->values[OPTION_STEP])
         return run_as_child(args, &wishes);
     if (!read_steps(args, wishes.is_chosen))

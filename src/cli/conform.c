@@ -1,13 +1,13 @@
 #include "cli/command.h"
+#include "cli/conform/abi.h"
 #include "cli/conform/launcher.h"
 #include "cli/conform/run.h"
 #include "cli/nccl_env.h"
+#include "cli/units.h"
 #include "util/text.h"
 
 #include <stdio.h>
 #include <string.h>
-
-#define MAX_TIMEOUT_MS (UINT64_C(24) * 3600 * 1000)
 
 enum {
     OPTION_ABI,
@@ -42,35 +42,6 @@ static const struct cli_option options[] = {
     [OPTION_AS_RANK] = { "as-rank", 0, NULL, NULL },
 };
 
-static bool read_abi(const struct cli_args *args, int *out)
-{
-    const char *text = args->values[OPTION_ABI];
-    char known[128] = "";
-    enum conform_abi abi;
-
-    *out = -1;
-    if (!text)
-        return true;
-    if (conform_abi_parse(text, &abi)) {
-        *out = (int)abi;
-        return true;
-    }
-    for (int each = 0; each < CONFORM_ABI_COUNT; each++)
-        gantry_text_append(known, sizeof(known), "%s%s", each ? "|" : "", conform_abis[each].name);
-    cli_usage_error(args, "--abi is \"%s\": expected %s", text, known);
-    return false;
-}
-
-static bool read_timeout(const struct cli_args *args, uint64_t *out)
-{
-    const char *text = args->values[OPTION_TIMEOUT];
-
-    if (!text || (gantry_text_to_ms(text, 1000, out) && *out > 0 && *out <= MAX_TIMEOUT_MS))
-        return true;
-    cli_usage_error(args, "--timeout is \"%s\": expected a time from 1ms to 24h, such as 5s", text);
-    return false;
-}
-
 static bool read_filters(const struct cli_args *args, char *filter, size_t size)
 {
     for (const struct cli_given *given = args->given; given < args->given + args->given_count;
@@ -100,7 +71,8 @@ static bool read_request(const struct cli_args *args, struct cli_conform_request
     settings->quick = args->values[OPTION_QUICK];
     settings->verbose = args->values[OPTION_VERBOSE];
     settings->seed = CLI_CONFORM_DEFAULT_SEED;
-    if (!read_abi(args, &request->abi) || !read_timeout(args, &request->plan.timeout_ms) ||
+    if (!cli_option_abi(args, OPTION_ABI, &request->abi) ||
+        !cli_option_time(args, OPTION_TIMEOUT, 1, 24, &request->plan.timeout_ms) ||
         !read_filters(args, request->filter, sizeof(request->filter)) ||
         !cli_option_uint(args, OPTION_RANKS, 1, CONFORM_MAX_RANKS, &ranks) ||
         !cli_option_uint(args, OPTION_SEED, 0, INT64_MAX, &settings->seed) ||

@@ -1,14 +1,13 @@
 #include "cli/top/sampler.h"
 #include "cli/top/terminal.h"
 #include "cli/top/view.h"
-#include "util/text.h"
+#include "cli/units.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SHORTEST_INTERVAL_MS 200 /* GPM needs over 100 ms between samples */
-#define LONGEST_INTERVAL_MS 3600000
 #define REDRAW_MS 1000
 
 enum {
@@ -29,13 +28,8 @@ static const struct cli_option options[] = {
 
 static int read_options(const struct cli_args *args, struct top_view *view, uint64_t *interval_ms)
 {
-    const char *interval = args->values[OPTION_INTERVAL];
-
-    if (interval && (!gantry_text_to_ms(interval, 1000, interval_ms) ||
-                     *interval_ms < SHORTEST_INTERVAL_MS || *interval_ms > LONGEST_INTERVAL_MS))
-        return cli_usage_error(args, "--interval is \"%s\": expected a time from 200ms to 1h",
-                               interval);
-    if (!cli_option_choice(args, OPTION_VIEW, TOP_PAGE_CHOICES, &view->page) ||
+    if (!cli_option_time(args, OPTION_INTERVAL, SHORTEST_INTERVAL_MS, 1, interval_ms) ||
+        !cli_option_choice(args, OPTION_VIEW, TOP_PAGE_CHOICES, &view->page) ||
         !cli_option_choice(args, OPTION_SORT, TOP_SORT_CHOICES, &view->order.key))
         return CLI_USAGE;
     return CLI_OK;
@@ -99,9 +93,9 @@ const struct cli_command cli_top = {
         "their history, throttle reasons, NVLink and PCIe rates, and the processes.\n"
         "Keys: Tab or 1, 2, 3 change the view; the arrows choose a GPU or scroll; s, < and\n"
         "> change the sort column, and r reverses it; q quits.\n",
-    .examples = "gantry top\n"
-                "gantry top --id 0,1 --interval 250ms\n"
-                "gantry top --view processes --sort util\n",
+    .examples = "  gantry top\n"
+                "  gantry top --id 0,1 --interval 250ms\n"
+                "  gantry top --view processes --sort util\n",
     .options = options,
     .option_count = GANTRY_LENGTH(options),
     .run = run,

@@ -68,11 +68,10 @@ static gantry_status run_through_api(const struct rank *rank)
 static gantry_status find_table(const struct bench_wishes *wishes, struct conform_plugin *plugin,
                                 struct conform_table *table)
 {
-    int abi = (int)wishes->abi;
+    int abi = wishes->abi < 0 ? CONFORM_ABI_COUNT - 1 : wishes->abi;
 
     GANTRY_CHECK(conform_plugin_open(wishes->plugin, plugin));
-    while (abi > 0 && wishes->abi == CONFORM_ABI_COUNT &&
-           (abi == CONFORM_ABI_COUNT || !plugin->tables[abi]))
+    while (wishes->abi < 0 && abi > 0 && !plugin->tables[abi])
         abi--;
     return conform_plugin_table(plugin, (enum conform_abi)abi, table);
 }

@@ -11,8 +11,8 @@
 struct bench_wishes {
     struct bench_series series;
     enum conform_memory_kind memory;
-    const char *plugin;   /* or NULL for Gantry's API */
-    enum conform_abi abi; /* CONFORM_ABI_COUNT: the plugin's newest */
+    const char *plugin; /* or NULL for Gantry's API */
+    int abi;            /* an enum conform_abi, or -1 for the newest */
     bool binds, as_json;
 };
 

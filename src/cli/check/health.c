@@ -1,5 +1,6 @@
 /* Finds the GPUs through NVML, and words the library's verdicts on each. */
 #include "cli/check/step.h"
+#include "cli/devices/value.h"
 #include "util/text.h"
 
 #include <gantry/health.h>
@@ -7,15 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *text_of(const gantry_item *item, gantry_field field, const char *otherwise)
-{
-    gantry_item_text(item, field, &otherwise);
-    return otherwise;
-}
-
 static const char *model_of(const gantry_snapshot *snapshot, size_t position)
 {
-    return text_of(gantry_snapshot_gpu(snapshot, position), GANTRY_FIELD_NAME, "unnamed GPU");
+    return cli_text_or(gantry_snapshot_gpu(snapshot, position), GANTRY_FIELD_NAME, "unnamed GPU");
 }
 
 static size_t count_model(const gantry_snapshot *snapshot, const char *model, size_t end)
@@ -39,9 +34,9 @@ static void report_inventory(struct check_worker *worker, const gantry_snapshot 
             gantry_text_append(models, sizeof(models), "%zu x %s, ",
                                count_model(snapshot, model, count), model);
     }
-    json_t *result = check_result(
-        CLI_PASS, "health.driver", NULL, "%sdriver %s", models,
-        text_of(gantry_snapshot_host(snapshot), GANTRY_FIELD_DRIVER_VERSION, "of unknown version"));
+    json_t *result = check_result(CLI_PASS, "health.driver", NULL, "%sdriver %s", models,
+                                  cli_text_or(gantry_snapshot_host(snapshot),
+                                              GANTRY_FIELD_DRIVER_VERSION, "of unknown version"));
 
     json_object_set_new(result, "gpu_count", json_integer((json_int_t)count));
     check_send(worker, result);
@@ -49,9 +44,9 @@ static void report_inventory(struct check_worker *worker, const gantry_snapshot 
 
 static void send_about(struct check_worker *worker, const gantry_item *gpu, json_t *result)
 {
-    json_object_set_new(result, "uuid", cli_json_text(text_of(gpu, GANTRY_FIELD_UUID, NULL)));
+    json_object_set_new(result, "uuid", cli_json_text(cli_text_or(gpu, GANTRY_FIELD_UUID, NULL)));
     json_object_set_new(result, "pci_bus_id",
-                        cli_json_text(text_of(gpu, GANTRY_FIELD_PCI_BUS_ID, NULL)));
+                        cli_json_text(cli_text_or(gpu, GANTRY_FIELD_PCI_BUS_ID, NULL)));
     check_send(worker, result);
 }
 

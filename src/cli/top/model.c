@@ -1,5 +1,6 @@
 #include "cli/top/model.h"
 
+#include "cli/units.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -81,15 +82,10 @@ void top_format_metric(const struct top_unit *unit, enum top_metric metric, bool
 void top_format_rate(const struct top_unit *unit, enum top_rate rate,
                      char text[static CLI_VALUE_BYTES])
 {
-    const char *prefix = "kMGT";
-    double thousands = unit->rates[rate] / 1000;
-
-    for (; thousands >= 999.95 && prefix[1]; prefix++)
-        thousands /= 1000;
-    if (isnan(thousands))
+    if (isnan(unit->rates[rate]))
         snprintf(text, CLI_VALUE_BYTES, "-");
     else
-        snprintf(text, CLI_VALUE_BYTES, "%.1f %cB/s", thousands, *prefix);
+        cli_format_rate(unit->rates[rate], text);
 }
 
 /* A GPU that was lost before we first saw it has no UUID. */

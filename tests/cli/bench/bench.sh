@@ -65,6 +65,10 @@ test_a_plugin_that_moves_wrong_data_gets_no_figure() {
     expect_fault never-done "timed out" rate --timeout 1s
 }
 
+test_repeats_do_not_hide_a_put_that_moves_only_a_part() {
+    expect_fault halves-when-warm "wrong data" pingpong --sizes 4K --time 500ms
+}
+
 test_what_a_plugin_prints_stays_out_of_the_json() {
     GANTRY_TEST_FAULT=prints bench 0 pingpong "$(fake faulty_plugin)" --sizes 8 --json
     expect_json out '.results | length == 1'
@@ -74,6 +78,14 @@ test_under_a_launcher_it_uses_the_jobs_ranks() {
     expect_exit 0 gantry run -n 3 -- gantry bench alltoall --sizes 8 --time 2ms --json
     jq -es 'length == 1 and .[0].ranks == 3' out >/dev/null
     expect_exit 2 gantry run -n 2 -- gantry bench alltoall --ranks 4
+}
+
+test_a_reader_that_leaves_is_no_lost_rank() {
+    mkfifo pipe
+    # shellcheck disable=SC2094 # it is opened for reading only so that opening it does not block
+    exec 3<>pipe 4>pipe 3<&-
+    env --default-signal=PIPE gantry bench pingpong --time 2ms >&4 2>err || echo $? >status
+    [[ $(cat status) == 141 && ! -s err ]] || fail "$(cat status err)"
 }
 
 test_wrong_usage() {

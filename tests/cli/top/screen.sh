@@ -10,7 +10,7 @@ test_one_gpu_fills_a_small_terminal() {
     start 80 24
     see '0 H100 80GB HBM3 +42% +60% +40% +20.0/79.6 GiB +312/700 W +45 C thermal,p' \
         'Util 42% +Tensor 60% +DRAM 40%' 'Memory 20.0/79.6 GiB +Power 312/700 W +Temp 45 C' \
-        'PCIe tx 104.9 MB/s rx 209.7 MB/s +NVLink tx 0.0 kB/s rx 3.1 GB/s' \
+        'PCIe tx 104.9 MB/s rx 209.7 MB/s +NVLink tx 0 B/s rx 3.1 GB/s' \
         'Throttle idle, sw_power_cap, hw_thermal' '5000000 +0 +40% +1 GiB .* python3' 'q quit'
 }
 
@@ -103,9 +103,9 @@ grow() { rules "bridged; gpu0.link*.tx_kib=$((kib += 100000))" && shows "$1"; }
 test_an_older_gpu_says_what_it_lacks_and_has_nvlink_rates() {
     rules bridged
     start 80 24
-    see 'A100 80GB PCIe +42% +- +- ' 'Tensor not supported' 'NVLink tx 0.0 kB/s'
+    see 'A100 80GB PCIe +42% +- +- ' 'Tensor not supported' 'NVLink tx 0 B/s'
     local kib=1000
-    eventually grow 'NVLink tx [1-9][0-9.]* [MG]B/s rx 0.0 kB/s'
+    eventually grow 'NVLink tx [1-9][0-9.]* [MG]B/s rx 0 B/s'
 }
 
 test_mig_instances_have_rows_and_graphs() {
