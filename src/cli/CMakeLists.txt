@@ -8,7 +8,7 @@ add_executable(gantry
     check/cuda.c check/gin.c check/gpu.c check/handles.c check/health.c check/libraries.c
     check/lines.c check/matrix.c check/nccl.c check/pair_table.c check/pairs.c check/session.c
     check/supervise.c check/worker.c
-    conform/abi.c conform/junit.c conform/launcher.c conform/report.c conform/run.c
+    conform/choice.c conform/junit.c conform/launcher.c conform/report.c conform/run.c
     devices/details.c devices/dot.c devices/matrix.c devices/paths.c devices/smi_names.c
     devices/smi_values.c devices/source.c devices/summary.c devices/table.c devices/value.c
     ranks/become.c ranks/keeper.c

@@ -1,6 +1,6 @@
 #include "cli/bench/rank.h"
 #include "cli/command.h"
-#include "cli/conform/abi.h"
+#include "cli/conform/choice.h"
 #include "cli/ranks.h"
 #include "cli/units.h"
 #include "util/text.h"
@@ -40,12 +40,13 @@ static const struct cli_option options[OPTION_COUNT] = {
 /* Returns an exit status. */
 static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
 {
+    static char plugin[PATH_MAX];
     struct bench_task *task = &wishes->series.task;
     int memory = CONFORM_MEMORY_HOST;
 
     *wishes = (struct bench_wishes){
         .series.task = { .time_ms = DEFAULT_TIME_MS, .patience_ms = DEFAULT_TIMEOUT_MS },
-        .plugin = args->operand_count > 1 ? args->operands[1] : NULL,
+        .plugin = args->operand_count > 1 ? plugin : NULL,
         .binds = !args->values[OPTION_NO_BIND],
         .as_json = args->values[OPTION_JSON] != NULL,
     };
@@ -64,7 +65,7 @@ static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
     wishes->memory = (enum conform_memory_kind)memory;
     task->burst_bytes =
         memory == CONFORM_MEMORY_HOST ? BENCH_HOST_BURST_BYTES : BENCH_GPU_BURST_BYTES;
-    return CLI_OK;
+    return wishes->plugin ? cli_plugin_choose(args->operands[1], plugin) : CLI_OK;
 }
 
 /* Ranks often fail alike, or only because another has. So few are heard, and none twice. */

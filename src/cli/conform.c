@@ -1,12 +1,10 @@
 #include "cli/command.h"
-#include "cli/conform/abi.h"
+#include "cli/conform/choice.h"
 #include "cli/conform/launcher.h"
 #include "cli/conform/run.h"
-#include "cli/nccl_env.h"
 #include "cli/units.h"
 #include "util/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -83,16 +81,6 @@ static bool read_request(const struct cli_args *args, struct cli_conform_request
     return true;
 }
 
-static int find_plugin(const char *typed, char path[static PATH_MAX])
-{
-    if (!typed)
-        return cli_plugin_find(path) == GANTRY_OK ? CLI_OK
-                                                  : cli_fail(CLI_USAGE, "%s", gantry_last_error());
-    if (snprintf(path, PATH_MAX, "%s", typed) >= PATH_MAX)
-        return cli_fail(CLI_USAGE, "the plugin's name is too long");
-    return CLI_OK;
-}
-
 static int run(const struct cli_args *args)
 {
     static char *const as_rank[] = { "gantry", "conform", "--as-rank", NULL };
@@ -105,7 +93,7 @@ static int run(const struct cli_args *args)
         return CLI_USAGE;
     if (args->values[OPTION_LIST])
         return cli_conform_list(&request);
-    int exit_status = find_plugin(request.plugin, request.plan.settings.plugin);
+    int exit_status = cli_plugin_choose(request.plugin, request.plan.settings.plugin);
 
     if (exit_status != CLI_OK)
         return exit_status;

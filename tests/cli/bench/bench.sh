@@ -40,7 +40,7 @@ test_gpu_memory() {
 
 test_any_plugin_and_table() {
     for abi in gin-v11 gin-v13 rma-v16; do
-        bench 0 rate "$build/lib/libnccl-gin-gantry.so" --abi $abi --sizes 8,300 --json
+        bench 0 rate gantry --abi $abi --sizes 8,300 --json
         expect_json out ".abi == \"$abi\" and (.results | length == 2)"
     done
     for work in pingpong bandwidth alltoall; do

@@ -1,7 +1,11 @@
-#include "cli/conform/abi.h"
+#include "cli/conform/choice.h"
 
+#include "cli/nccl_env.h"
 #include "conform/table.h"
 #include "util/text.h"
+
+#include <stdio.h>
+#include <string.h>
 
 bool cli_option_abi(const struct cli_args *args, int option, int *out)
 {
@@ -20,4 +24,14 @@ bool cli_option_abi(const struct cli_args *args, int option, int *out)
         gantry_text_append(known, sizeof(known), "%s%s", each ? "|" : "", conform_abis[each].name);
     cli_usage_error(args, "--abi is \"%s\": expected %s", text, known);
     return false;
+}
+
+int cli_plugin_choose(const char *typed, char path[static PATH_MAX])
+{
+    if (!typed || strcmp(typed, "gantry") == 0)
+        return cli_plugin_find(path) == GANTRY_OK ? CLI_OK
+                                                  : cli_fail(CLI_USAGE, "%s", gantry_last_error());
+    if (snprintf(path, PATH_MAX, "%s", typed) >= PATH_MAX)
+        return cli_fail(CLI_USAGE, "the plugin's name is too long");
+    return CLI_OK;
 }
