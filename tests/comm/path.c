@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <gantry/device.h>
+
 #include "util/random.h"
 
 #define YES GANTRY_ANSWER_YES
@@ -212,6 +214,20 @@ static void a_fabric_is_read_and_tried(void)
     assert_int_equal(fake_cuda_live().handles + fake_cuda_live().primary_retains, 0);
 }
 
+/* As on a B200, which counts 36 links and has 18. */
+static void links_that_are_counted_but_absent_are_not_down(void)
+{
+    gantry_snapshot *snapshot;
+
+    use_host("nvswitch; gpus=2; gpu*.links=36; gpu*.link18.nvmlDeviceGetNvLinkState=2", "0,1");
+    expect(read_and_judge(GROUP(0, 1)), YES, YES, NO, NULL);
+    assert_ok(gantry_snapshot_take(NULL, NULL, &snapshot));
+    const gantry_item *gpu = gantry_snapshot_gpu(snapshot, 0);
+
+    assert_int_equal(gantry_item_count(gpu, GANTRY_FIELD_NVLINKS), 18);
+    gantry_snapshot_free(snapshot);
+}
+
 static void survey_with_one_bad_device(const struct rank *rank)
 {
     gantry_path_verdict verdict = { .size = sizeof(verdict) };
@@ -245,6 +261,7 @@ int test_path(void)
         isolated_test(a_gpu_that_cuda_hides_is_known_through_nvml),
         isolated_test(without_nvml_links_are_unknown),
         isolated_test(a_fabric_is_read_and_tried),
+        isolated_test(links_that_are_counted_but_absent_are_not_down),
         isolated_test(every_member_gets_the_same_verdict),
     };
 
