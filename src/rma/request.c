@@ -54,8 +54,10 @@ struct gantry_request *gantry_request_queue(const struct gantry_request *model)
     gantry_list_init(&request->in_context);
     gantry_list_init(&request->in_lane);
     gantry_list_init(&request->in_peer);
-    if (request->context)
+    if (request->context) {
+        request->number = ++request->context->posted;
         gantry_list_append(&request->context->requests, &request->in_context);
+    }
     if (request->lane)
         join_lane(request);
     return request;
@@ -66,6 +68,8 @@ void gantry_request_free(struct gantry_request *request)
     struct gantry_engine *engine = request->engine;
 
     gantry_list_remove(&request->in_context);
+    if (request->owns_local)
+        free(request->local);
     if (engine->spare_count == MOST_SPARES) {
         free(request);
         return;
@@ -74,25 +78,43 @@ void gantry_request_free(struct gantry_request *request)
     engine->spare_count++;
 }
 
-/* A flush takes over the failure of earlier requests that nobody holds. */
-static void claim_failure(struct gantry_request *flush)
+void gantry_request_abandon(struct gantry_request *request)
+{
+    request->is_claimed = false;
+    /* Something stands before it, so neither list gets a new head. */
+    if (is_flush(request)) {
+        gantry_list_remove(&request->in_lane);
+        gantry_request_free(request);
+    }
+}
+
+static void note_loss(const struct gantry_request *request)
+{
+    struct gantry_lane *lane = request->lane;
+
+    if (lane->first_lost == 0)
+        lane->first_lost = request->number;
+    lane->last_lost = request->number;
+    lane->told_at = 0;
+    request->context->has_losses = true;
+}
+
+/* A flush fails for the losses before it. Only a flush of every peer that is posted once they have
+ * been told of passes over them, so that the ranks that are left can go on. */
+static void report_losses(struct gantry_request *flush)
 {
     struct gantry_context *context = flush->context;
 
-    if (!context->unreported_failure)
-        return;
-    context->unreported_failure = NULL;
-    for (uint32_t rank = 0; rank < context->team->size; rank++) {
+    for (uint32_t rank = 0; context->has_losses && rank < context->team->size; rank++) {
         struct gantry_lane *lane = &context->lanes[rank];
+        bool is_news = lane->told_at == 0 || flush->number <= lane->told_at;
 
-        if (!lane->has_unreported_failure)
+        if (lane->first_lost == 0 || flush->number < lane->first_lost ||
+            (flush->lane ? flush->lane != lane : !is_news))
             continue;
-        if (!flush->lane || flush->lane == lane) {
-            lane->has_unreported_failure = false;
-            flush->failed_peer = &context->team->peers[rank];
-        } else {
-            context->unreported_failure = &context->team->peers[rank];
-        }
+        flush->failed_peer = &context->team->peers[rank];
+        if (lane->told_at == 0 && flush->number > lane->last_lost)
+            lane->told_at = context->posted;
     }
 }
 
@@ -101,9 +123,8 @@ static void retire(struct gantry_request *request)
     struct gantry_context *context = request->context;
     struct gantry_lane *lane = request->lane;
 
-    /* A flush that was given up on would only swallow the failure. */
-    if (is_flush(request) && request->is_claimed)
-        claim_failure(request);
+    if (is_flush(request))
+        report_losses(request);
     gantry_list_remove(&request->in_context);
     gantry_list_remove(&request->in_lane);
     gantry_list_remove(&request->in_peer);
@@ -114,10 +135,8 @@ static void retire(struct gantry_request *request)
         atomic_store_explicit(&request->is_finished, true, memory_order_release);
         return;
     }
-    if (context && lane && request->failed_peer) {
-        lane->has_unreported_failure = true;
-        context->unreported_failure = request->failed_peer;
-    }
+    if (context && lane && request->failed_peer)
+        note_loss(request);
     gantry_request_free(request);
 }
 

@@ -20,7 +20,10 @@ struct gantry_lane {
     struct gantry_list *unstarted; /* the first of those with more to send, or NULL */
     struct gantry_list in_peer;    /* on the peer's list while `unstarted` is set */
     atomic_bool is_busy;           /* whether `requests` holds any */
-    bool has_unreported_failure;
+
+    /* Of the requests that failed with nobody to tell: the numbers of the first and the last, or 0.
+     * Once a flush has told of them all, `told_at` is the context's `posted` at that moment. */
+    uint64_t first_lost, last_lost, told_at;
 };
 
 struct gantry_context {
@@ -28,7 +31,8 @@ struct gantry_context {
     struct gantry_list in_team;
     struct gantry_list requests;  /* unfinished, oldest first */
     struct gantry_list unclaimed; /* finished, and not yet tested */
-    struct gantry_peer *unreported_failure;
+    uint64_t posted;
+    bool has_losses;
     struct gantry_lane lanes[];
 };
 
@@ -55,9 +59,11 @@ struct gantry_request {
     struct gantry_lane *lane;
     struct gantry_list in_context, in_lane, in_peer;
 
+    uint64_t number; /* among the context's requests, from 1 */
     uint64_t bytes_sent, bytes_received;
     unsigned holds;  /* it finishes when this comes to 0 */
     bool is_claimed; /* the application has it, and will release it */
+    bool owns_local; /* `local` is freed with it */
     struct gantry_peer *failed_peer;
     atomic_bool is_finished;
 };
@@ -79,6 +85,10 @@ void gantry_request_drop_hold(struct gantry_request *request);
 void gantry_request_fail(struct gantry_request *request);
 
 void gantry_request_free(struct gantry_request *request);
+
+/* Gives up a claimed request that has not finished. A flush goes at once, and tells of no failure;
+ * any other frees itself when it ends. */
+void gantry_request_abandon(struct gantry_request *request);
 
 /* Refuses a place that is not a whole, aligned word of that rank's. Needs no lock. */
 gantry_status gantry_word_check(const gantry_team *team, gantry_place word, uint32_t rank);

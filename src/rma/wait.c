@@ -8,8 +8,12 @@
 #include "rma/window.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define TESTS_PER_POLL 16
+
+/* Reading a GPU's word may take this long past a deadline, so that even a wait of 0 has a look. */
+#define READ_GRACE_MS 500
 
 static bool is_finished(const gantry_request *request)
 {
@@ -71,39 +75,63 @@ gantry_status gantry_request_wait(gantry_request *request, gantry_deadline deadl
     }
 }
 
+/* For a request that the application does not hold: a timeout gives it up, and with it a local
+ * buffer, which must then be from malloc(). */
+static gantry_status wait_or_abandon(gantry_request *request, gantry_deadline deadline)
+{
+    struct gantry_engine *engine = request->engine;
+    gantry_status st = gantry_request_wait(request, deadline);
+
+    if (st != GANTRY_ERR_TIMEOUT)
+        return st;
+    gantry_engine_lock(engine);
+    bool has_just_finished = is_finished(request);
+
+    if (!has_just_finished) {
+        request->owns_local = true;
+        gantry_request_abandon(request);
+    }
+    gantry_engine_unlock(engine);
+    return has_just_finished ? claim(request) : st;
+}
+
 gantry_status gantry_context_wait(gantry_context *context, gantry_deadline deadline)
 {
     gantry_request *flush;
 
     GANTRY_CHECK(gantry_rma_flush(context, GANTRY_ANY_RANK, &flush));
-    gantry_status st = gantry_request_wait(flush, deadline);
-
-    if (st != GANTRY_ERR_TIMEOUT)
-        return st;
-
-    /* The caller has no request to test again, so the flush is left to free itself. */
-    gantry_engine_lock(flush->engine);
-    bool has_just_finished = is_finished(flush);
-
-    flush->is_claimed = has_just_finished;
-    gantry_engine_unlock(context->team->engine);
-    return has_just_finished ? claim(flush) : st;
+    return wait_or_abandon(flush, deadline);
 }
 
-static gantry_status read_word(gantry_place word, uint64_t *out)
+static gantry_status read_gpu_word(gantry_place word, gantry_deadline deadline, uint64_t *out)
 {
     gantry_team *team = word.window->team;
+    gantry_deadline grace = gantry_deadline_after_ms(READ_GRACE_MS);
+    uint64_t *copy = calloc(1, sizeof(*copy));
     gantry_request *request;
 
-    if (!word.window->own.gpu) {
-        *out = atomic_load_explicit((_Atomic uint64_t *)(word.window->own.base + word.offset),
-                                    memory_order_acquire);
-        return GANTRY_OK;
-    }
-    GANTRY_CHECK(gantry_rma_get(team->own_context, team->rank, gantry_place_of(out), word,
-                                sizeof(*out), &request));
-    /* `out` is in use until the copy ends, or the GPU is given up on. */
-    return gantry_request_wait(request, (gantry_deadline){ UINT64_MAX });
+    if (!copy)
+        return gantry_fail_memory("a signal's copy");
+    gantry_status st = gantry_rma_get(team->own_context, team->rank, gantry_place_of(copy), word,
+                                      sizeof(*copy), &request);
+
+    if (st == GANTRY_OK)
+        st = wait_or_abandon(request, deadline.ns > grace.ns ? deadline : grace);
+    if (st == GANTRY_ERR_TIMEOUT)
+        return gantry_fail(st, "the signal could not be read from its GPU in time");
+    if (st == GANTRY_OK)
+        *out = *copy;
+    free(copy);
+    return st;
+}
+
+static gantry_status read_word(gantry_place word, gantry_deadline deadline, uint64_t *out)
+{
+    if (word.window->own.gpu)
+        return read_gpu_word(word, deadline, out);
+    *out = atomic_load_explicit((_Atomic uint64_t *)(word.window->own.base + word.offset),
+                                memory_order_acquire);
+    return GANTRY_OK;
 }
 
 /* A rank whose signal can no longer come, or NULL. */
@@ -131,7 +159,7 @@ gantry_status gantry_signal_wait(gantry_place word, uint64_t value, uint32_t fro
         /* Looked at first: what a rank sent before it went is then sure to be read. */
         const struct gantry_peer *departed = find_departed(team, from);
 
-        GANTRY_CHECK(read_word(word, &now));
+        GANTRY_CHECK(read_word(word, deadline, &now));
         if (seen)
             *seen = now;
         if (now >= value)

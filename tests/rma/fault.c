@@ -3,6 +3,7 @@
 
 #include "util/clock.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -91,6 +92,97 @@ static void a_killed_rank_is_named_and_the_others_go_on(void **state)
     (void)state;
     RUN(3, lose_rank_2, &(enum flavour){ HOST_HEAP }, .killed = 1 << 2);
     RUN(3, lose_rank_2, &(enum flavour){ GPU_PLAIN }, .killed = 1 << 2, .uses_gpu = true);
+}
+
+static gantry_request *post_flush(struct rank *me, uint32_t peer)
+{
+    gantry_request *flush;
+
+    assert_ok(gantry_rma_flush(me->context, peer, &flush));
+    return flush;
+}
+
+static void flushes_over_a_loss(struct rank *me)
+{
+    struct region region = region_open(me, HOST_HEAP, 8);
+    gantry_signal signal = add_to(&region, 0, 1);
+
+    barrier(me);
+    if (me->rank > 0)
+        await_stage(me, 1);
+    if (me->rank == 0) {
+        stop_rank(me, 1);
+        stop_rank(me, 2);
+        assert_ok(gantry_rma_signal(me->context, 1, &signal, NULL));
+        gantry_request *before = post_flush(me, GANTRY_ANY_RANK);
+
+        assert_ok(gantry_rma_signal(me->context, 2, &signal, NULL));
+        gantry_request *after[] = { post_flush(me, 2), post_flush(me, 2),
+                                    post_flush(me, GANTRY_ANY_RANK),
+                                    post_flush(me, GANTRY_ANY_RANK) };
+
+        kill(pid_of(me, 2), SIGKILL);
+        assert_fails(gantry_request_wait(after[0], SOON), GANTRY_ERR_PEER_LOST, "rank 2");
+        kill(pid_of(me, 1), SIGCONT);
+        assert_ok(gantry_request_wait(before, SOON));
+        for (size_t i = 1; i < GANTRY_LENGTH(after); i++)
+            assert_fails(gantry_request_wait(after[i], SOON), GANTRY_ERR_PEER_LOST, "rank 2");
+        assert_fails(gantry_request_wait(post_flush(me, 2), SOON), GANTRY_ERR_PEER_LOST, "rank 2");
+        assert_ok(gantry_request_wait(post_flush(me, 1), SOON));
+        assert_ok(gantry_context_wait(me->context, SOON));
+        reach_stage(me, 1);
+    }
+    region_close(&region);
+}
+
+static void a_loss_fails_every_flush_that_covers_it_and_no_other(void **state)
+{
+    (void)state;
+    RUN(3, flushes_over_a_loss, .killed = 1 << 2);
+}
+
+static void poll_a_stalled_context(struct rank *me)
+{
+    struct region region = region_open(me, HOST_HEAP, 8);
+    gantry_signal signal = add_to(&region, 0, 1);
+
+    barrier(me);
+    if (me->rank == 0) {
+        stop_rank(me, 1);
+        assert_ok(gantry_rma_signal(me->context, 1, &signal, NULL));
+        size_t used = mallinfo2().uordblks;
+
+        for (int i = 0; i < 2000; i++)
+            assert_fails(gantry_context_wait(me->context, gantry_deadline_after_ms(0)),
+                         GANTRY_ERR_TIMEOUT, "flush");
+        assert_true(mallinfo2().uordblks < used + 64 * KIB);
+        kill(pid_of(me, 1), SIGCONT);
+        assert_ok(gantry_context_wait(me->context, SOON));
+    }
+    barrier(me);
+    region_close(&region);
+}
+
+static void a_wait_that_timed_out_keeps_no_memory(void **state)
+{
+    (void)state;
+    RUN(2, poll_a_stalled_context);
+}
+
+static void die_instead_of_registering(struct rank *me)
+{
+    if (me->rank == 1)
+        raise(SIGKILL);
+    struct region region = region_open(me, HOST_ALLOCATED, 3 * MIB);
+
+    assert_int_equal(gantry_window_size(region.window, 1), 0);
+    exchange_with(me, 2 - me->rank, &region);
+}
+
+static void a_window_is_made_without_a_rank_that_dies_meanwhile(void **state)
+{
+    (void)state;
+    RUN(3, die_instead_of_registering, .killed = 1 << 1);
 }
 
 static void expect_no_file_in_dev_shm(void)
@@ -239,6 +331,9 @@ int run_fault_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_killed_rank_is_named_and_the_others_go_on),
+        cmocka_unit_test(a_loss_fails_every_flush_that_covers_it_and_no_other),
+        cmocka_unit_test(a_wait_that_timed_out_keeps_no_memory),
+        cmocka_unit_test(a_window_is_made_without_a_rank_that_dies_meanwhile),
         cmocka_unit_test(shared_memory_has_no_name_to_leave_behind),
         cmocka_unit_test(a_slow_rank_holds_up_no_other_and_catches_up),
         cmocka_unit_test(a_silent_rank_is_lost_at_the_deadline),

@@ -263,6 +263,29 @@ static void a_failed_copy_gives_neither_signal_nor_success(void **state)
     RUN(2, failing_target, .uses_gpu = true);
 }
 
+static void stalled_word(struct rank *me)
+{
+    struct region words = region_open(me, GPU_PLAIN, 8);
+    gantry_signal signal = add_to(&words, 0, 1);
+
+    FAKE(fake_cuda_hold_streams, true);
+    for (int i = 0; i < 2; i++)
+        assert_fails(gantry_signal_wait(signal.word, 1, 0, gantry_deadline_after_ms(1), NULL),
+                     GANTRY_ERR_TIMEOUT, "could not be read");
+    FAKE(fake_cuda_hold_streams, false);
+    assert_ok(gantry_rma_signal(me->context, 0, &signal, NULL));
+    assert_ok(gantry_signal_wait(signal.word, 1, 0, SOON, NULL));
+    region_close(&words);
+}
+
+static void a_wait_on_a_stalled_gpu_keeps_its_deadline(void **state)
+{
+    (void)state;
+    if (on_real_gpu)
+        skip();
+    RUN(1, stalled_word, .uses_gpu = true);
+}
+
 static void with_a_failing_call(struct rank *me)
 {
     FAKE(fake_cuda_fail, me->argument, 0, GANTRY_CU_ERROR_OUT_OF_MEMORY);
@@ -299,6 +322,7 @@ int run_gpu_tests(void)
         cmocka_unit_test(large_copies_keep_to_their_range_at_any_alignment),
         cmocka_unit_test(vmm_memory_is_mapped_and_all_is_given_back),
         cmocka_unit_test(a_failed_copy_gives_neither_signal_nor_success),
+        cmocka_unit_test(a_wait_on_a_stalled_gpu_keeps_its_deadline),
         cmocka_unit_test(what_only_adds_speed_may_fail),
     };
 
