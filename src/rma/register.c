@@ -102,6 +102,24 @@ static void learn_part(struct gantry_part *part, const struct description *descr
     part->misalignment = description->misalignment % sizeof(uint64_t);
 }
 
+static void close_descriptors(struct registration *job)
+{
+    while (job->description.layout.segment_count > 0)
+        close(job->fds[--job->description.layout.segment_count]);
+}
+
+/* Host memory holds a descriptor until it is shared, so we take that even if no peer gets it. */
+static void share(struct registration *job, const struct gantry_region *own)
+{
+    bool is_wanted =
+        job->may_map && !(job->opts.flags & GANTRY_WINDOW_STAGED) && job->team->size > 1;
+
+    if (is_wanted || !own->gpu)
+        own->memory->share(own, &job->description.layout, job->fds);
+    if (!is_wanted)
+        close_descriptors(job);
+}
+
 static gantry_status prepare(struct registration *job, const gantry_window_opts *opts, uint32_t id)
 {
     gantry_team *team = job->team;
@@ -128,8 +146,7 @@ static gantry_status prepare(struct registration *job, const gantry_window_opts 
         .kind = own->memory->kind,
         .misalignment = (uintptr_t)own->base % sizeof(uint64_t),
     };
-    if (job->may_map && !(job->opts.flags & GANTRY_WINDOW_STAGED) && team->size > 1)
-        own->memory->share(own, &job->description.layout, job->fds);
+    share(job, own);
     learn_part(part, &job->description);
     part->mapping = *own;
     part->mapping.owned = NULL;
@@ -225,8 +242,7 @@ static gantry_status agree(struct registration *job, gantry_status st)
     };
 
     st = gantry_control_exchange(team, &parts);
-    for (size_t i = 0; i < job->description.layout.segment_count; i++)
-        close(job->fds[i]);
+    close_descriptors(job);
     if (team->is_out_of_step)
         return st;
     if (st == GANTRY_OK)

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -29,10 +30,15 @@ gantry_status gantry_shared_map(int fd, size_t bytes, void **out)
 gantry_status gantry_shared_create(const char *name, size_t bytes, int *fd, void **out)
 {
     struct sysinfo machine;
+    struct rlimit file_size;
 
     /* Pages come only when touched, so the kernel would grant any size and kill us later. */
     if (sysinfo(&machine) == 0 && bytes / machine.mem_unit > machine.totalram + machine.totalswap)
         return gantry_fail(GANTRY_ERR_NO_MEMORY, "%zu bytes are more than this host has", bytes);
+    /* The kernel would answer with SIGXFSZ, which ends the process. */
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && bytes > file_size.rlim_cur)
+        return gantry_fail(GANTRY_ERR_NO_MEMORY,
+                           "%zu bytes of shared memory are more than `ulimit -f` allows", bytes);
 
     int made = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     gantry_status st;

@@ -1,10 +1,11 @@
-add_executable(test_rma main.c ranks.c memory.c contract.c fault.c gpu.c model.c refusal.c team.c)
+add_executable(test_rma
+    main.c ranks.c memory.c contract.c fault.c gpu.c limits.c model.c refusal.c team.c)
 target_compile_options(test_rma PRIVATE -O0)
 target_link_libraries(test_rma PRIVATE gantry_test_support)
 set_target_properties(test_rma PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(test_rma fake_cuda)
 
-foreach(group contract model team refusal fault gpu)
+foreach(group contract model team refusal fault gpu limits)
     gantry_register_test(rma_${group} COMMAND test_rma ${group} LABELS threaded)
 endforeach()
 foreach(group contract model refusal gpu)

@@ -13,6 +13,7 @@ static const struct {
 } groups[] = {
     { "contract", run_contract_tests }, { "model", run_model_tests }, { "team", run_team_tests },
     { "refusal", run_refusal_tests },   { "fault", run_fault_tests }, { "gpu", run_gpu_tests },
+    { "limits", run_limit_tests },
 };
 
 /* Asked in a child, since ranks cannot be forked from a process that has started CUDA. */

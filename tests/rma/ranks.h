@@ -109,5 +109,6 @@ int run_team_tests(void);
 int run_refusal_tests(void);
 int run_fault_tests(void);
 int run_gpu_tests(void);
+int run_limit_tests(void);
 
 #endif
