@@ -54,6 +54,10 @@ gantry_status gantry_memory_of_kind(gantry_memory_kind kind, const struct gantry
 gantry_status gantry_memory_locate(const void *base, size_t bytes,
                                    const struct gantry_memory_ops **out, int *ordinal);
 
+/* Refuses host memory that the CPU may not read. Where /proc cannot tell, all is taken as allowed.
+ */
+gantry_status gantry_memory_check_access(const void *base, size_t bytes, bool *is_read_only);
+
 /* Maps a range of a dma-buf, or of any descriptor, as host memory that can be shared on. */
 gantry_status gantry_memory_adopt(int fd, uint64_t offset, struct gantry_region *region);
 

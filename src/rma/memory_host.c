@@ -4,6 +4,7 @@
 #include "rma/shared.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -79,6 +80,31 @@ gantry_status gantry_memory_adopt(int fd, uint64_t offset, struct gantry_region 
     /* Without a descriptor to spare, the window is staged. */
     ((struct mapping *)region->owned)->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return GANTRY_OK;
+}
+
+gantry_status gantry_memory_check_access(const void *base, size_t bytes, bool *is_read_only)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    bool is_readable = true;
+    char *line = NULL, *rest;
+    size_t capacity = 0;
+
+    *is_read_only = false;
+    if (!maps)
+        return GANTRY_OK;
+    /* Lines begin "START-END rw", in the order of their addresses. */
+    while (getline(&line, &capacity, maps) > 0 &&
+           strtoull(line, &rest, 16) < (uintptr_t)base + bytes && *rest == '-') {
+        if (strtoull(rest + 1, &rest, 16) > (uintptr_t)base) {
+            is_readable &= rest[1] == 'r' || rest[2] == 'w';
+            *is_read_only |= rest[2] != 'w';
+        }
+    }
+    free(line);
+    fclose(maps);
+    return is_readable ? GANTRY_OK
+                       : gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                                     "%zu bytes at %p are not all readable", bytes, base);
 }
 
 const struct gantry_memory_ops gantry_memory_host = {

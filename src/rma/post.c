@@ -44,7 +44,8 @@ static bool is_closed(gantry_place place, uint32_t rank)
 }
 
 ON_FAST_PATH gantry_status check_place(const gantry_team *team, const char *role,
-                                       gantry_place place, uint32_t rank, size_t bytes)
+                                       gantry_place place, uint32_t rank, size_t bytes,
+                                       bool is_written)
 {
     if (!place.window || place.window->team != team)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "the %s is in no window of this team",
@@ -56,12 +57,16 @@ ON_FAST_PATH gantry_status check_place(const gantry_team *team, const char *role
                            "the %s, %zu bytes at offset %" PRIu64 ", exceeds rank %u's %" PRIu64
                            " bytes of the window",
                            role, bytes, place.offset, rank, size);
+    if (is_written && place.window->parts[rank].is_read_only)
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
+                           "the %s is in rank %u's part of the window, which is read-only", role,
+                           rank);
     return is_closed(place, rank) ? report_closed(role, rank) : GANTRY_OK;
 }
 
 gantry_status gantry_word_check(const gantry_team *team, gantry_place word, uint32_t rank)
 {
-    GANTRY_CHECK(check_place(team, "signal", word, rank, sizeof(uint64_t)));
+    GANTRY_CHECK(check_place(team, "signal", word, rank, sizeof(uint64_t), true));
     if ((word.offset + word.window->parts[rank].misalignment) % sizeof(uint64_t) != 0)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
                            "the signal at offset %" PRIu64 " is not aligned to 8 bytes on rank %u",
@@ -89,9 +94,10 @@ ON_FAST_PATH gantry_status check(const struct operation *op)
     }
     if (op->bytes == 0)
         return GANTRY_OK;
-    GANTRY_CHECK(check_place(team, is_put ? "target" : "source", op->remote, op->rank, op->bytes));
+    GANTRY_CHECK(
+        check_place(team, is_put ? "target" : "source", op->remote, op->rank, op->bytes, is_put));
     if (op->local.window)
-        return check_place(team, local_role, op->local, team->rank, op->bytes);
+        return check_place(team, local_role, op->local, team->rank, op->bytes, !is_put);
     if (op->local.offset == 0 || !gantry_range_fits(op->local.offset, op->bytes, UINTPTR_MAX))
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "the %s is neither a window nor an address",
                            local_role);

@@ -22,7 +22,8 @@ struct description {
     uint64_t bytes;
     uint64_t gpu_id;
     uint32_t kind;
-    uint32_t misalignment;
+    uint16_t misalignment;
+    uint16_t is_read_only;
     struct gantry_layout layout;
 };
 
@@ -100,6 +101,7 @@ static void learn_part(struct gantry_part *part, const struct description *descr
     part->bytes = description->bytes;
     part->gpu_id = description->gpu_id;
     part->misalignment = description->misalignment % sizeof(uint64_t);
+    part->is_read_only = description->is_read_only;
 }
 
 static void close_descriptors(struct registration *job)
@@ -135,8 +137,11 @@ static gantry_status prepare(struct registration *job, const gantry_window_opts 
 
     struct gantry_region *own = &window->own;
     struct gantry_part *part = &window->parts[team->rank];
+    bool is_read_only = false;
 
     GANTRY_CHECK(find_memory(job, own));
+    if (!own->gpu && !own->owned && own->bytes > 0)
+        GANTRY_CHECK(gantry_memory_check_access(own->base, own->bytes, &is_read_only));
     if (own->gpu && (job->opts.flags & GANTRY_WINDOW_NEVER_RESET) &&
         own->bytes <= MOST_KNOWN_SIGNAL_BYTES && !(window->known_signals = calloc(1, own->bytes)))
         return gantry_fail_memory("a window's signals");
@@ -145,6 +150,7 @@ static gantry_status prepare(struct registration *job, const gantry_window_opts 
         .gpu_id = own->gpu ? own->gpu->id : 0,
         .kind = own->memory->kind,
         .misalignment = (uintptr_t)own->base % sizeof(uint64_t),
+        .is_read_only = is_read_only,
     };
     share(job, own);
     learn_part(part, &job->description);

@@ -12,6 +12,7 @@ struct gantry_part {
     unsigned misalignment;        /* of its address, from a multiple of 8 */
     struct gantry_region mapping; /* its base is NULL unless we can address the part */
     bool maps_ours;
+    bool is_read_only;
     atomic_bool is_closed;
 };
 

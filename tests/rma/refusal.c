@@ -2,6 +2,7 @@
 #include "rma/ranks.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define assert_refused(call, words) assert_fails(call, GANTRY_ERR_INVALID_ARGUMENT, words)
 
@@ -160,6 +161,49 @@ static void a_window_that_fails_on_one_rank_fails_on_all(void **state)
     RUN(3, bad_windows, .uses_gpu = true);
 }
 
+static void protected_memory(struct rank *me)
+{
+    size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint32_t other = 1 - me->rank;
+    gantry_window *window;
+    char byte = 0;
+
+    assert_true(pages != MAP_FAILED);
+    pages[page] = (char)('a' + me->rank);
+    assert_int_equal(mprotect(pages + page, page, PROT_READ), 0);
+    assert_int_equal(mprotect(pages + 3 * page, page, PROT_NONE), 0);
+    assert_fails(gantry_window_register(me->team, pages, 3 * page + 1, NULL, &window),
+                 GANTRY_ERR_INVALID_ARGUMENT, "not all readable");
+    assert_ok(gantry_window_register(me->team, pages, 3 * page, NULL, &window));
+
+    gantry_place fixed = { window, page }, here = gantry_place_of(&byte);
+
+    assert_fails(gantry_rma_put(me->context, other, fixed, here, 1, NULL),
+                 GANTRY_ERR_INVALID_ARGUMENT, "read-only");
+    assert_fails(gantry_rma_get(me->context, other, fixed, fixed, 1, NULL),
+                 GANTRY_ERR_INVALID_ARGUMENT, "read-only");
+    assert_fails(gantry_rma_signal(me->context, other,
+                                   &(gantry_signal){ fixed, GANTRY_SIGNAL_INCREMENT }, NULL),
+                 GANTRY_ERR_INVALID_ARGUMENT, "read-only");
+    assert_ok(gantry_rma_get(me->context, other, here, fixed, 1, NULL));
+    assert_ok(gantry_context_wait(me->context, SOON));
+    assert_int_equal(byte, 'a' + other);
+
+    /* The page between the two is as good as any. */
+    assert_ok(gantry_window_register(me->team, pages + 2 * page, page, NULL, &window));
+    assert_ok(gantry_rma_put(me->context, other, (gantry_place){ window }, fixed, 1, NULL));
+    assert_ok(gantry_context_wait(me->context, SOON));
+    barrier(me);
+    assert_int_equal(pages[2 * page], 'a' + other);
+}
+
+static void read_only_memory_is_only_ever_read(void **state)
+{
+    (void)state;
+    RUN(2, protected_memory);
+}
+
 static void closed_window(struct rank *me)
 {
     for (unsigned flavour = 0; flavour < FLAVOURS; flavour++) {
@@ -241,6 +285,7 @@ int run_refusal_tests(void)
         cmocka_unit_test(a_bad_operation_changes_nothing),
         cmocka_unit_test(alignment_is_that_of_the_address),
         cmocka_unit_test(a_window_that_fails_on_one_rank_fails_on_all),
+        cmocka_unit_test(read_only_memory_is_only_ever_read),
         cmocka_unit_test(a_closed_window_takes_no_operations),
         isolated_test(bad_connections),
         isolated_test(a_bad_pool_size_is_named),
