@@ -118,6 +118,7 @@ static gantry_status read_gpu_word(gantry_place word, gantry_deadline deadline, 
     if (st == GANTRY_OK)
         st = wait_or_abandon(request, deadline.ns > grace.ns ? deadline : grace);
     if (st == GANTRY_ERR_TIMEOUT)
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the abandoned request frees the copy
         return gantry_fail(st, "the signal could not be read from its GPU in time");
     if (st == GANTRY_OK)
         *out = *copy;
