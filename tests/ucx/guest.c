@@ -153,6 +153,16 @@ static void a_team_on_one_host_needs_no_ucx_and_no_interface(void)
 }
 
 static int output;
+static bool leaks_on_purpose;
+
+/* LeakSanitizer asks this at exit. */
+/* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return leaks_on_purpose;
+}
+/* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 
 static void capture_output(uint32_t rank)
 {
@@ -172,6 +182,7 @@ static void end_untidily(struct rank *me)
     if (me->rank == 1)
         raise(SIGKILL);
     assert_fails(gantry_signal_wait(at(&region, 0), 1, 1, SOON, NULL), GANTRY_ERR_PEER_LOST, "");
+    leaks_on_purpose = true;
     me->team = NULL;
 }
 
@@ -181,7 +192,9 @@ static void nothing_is_printed(void **state)
 
     output = memfd_create("output", 0);
     fflush(NULL);
-    RUN(3, end_untidily, .prepare = capture_output, .killed = 1 << 1);
+    /* Several times, for the death to catch UCX at different points of a send. */
+    for (int round = 0; round < 6; round++)
+        RUN(3, end_untidily, .prepare = capture_output, .killed = 1 << 1);
     assert_true(pread(output, text, sizeof(text) - 1, 0) >= 0);
     assert_string_equal(text, "");
     close(output);

@@ -252,19 +252,20 @@ static void strangers_on_the_port_harm_no_one(void)
     test_join(server);
 }
 
+/* Without a rule, the first host lets only calls to our listener in. */
 static void expect_failure_to_connect(const char *rule, const char *words)
 {
     gantry_team_handle handles[2] = { 0 };
     pid_t server = start_server(handles, GANTRY_ERR_TIMEOUT, TIMEOUT_MS);
     struct gantry_address address;
     gantry_team *team;
-    char filled[128];
+    char all_but_ours[64];
 
     memcpy(&address, handles, sizeof(address));
-    snprintf(filled, sizeof(filled), "tcp dport != %u tcp sport != %u drop",
-             ntohs(address.tcp[0].port), ntohs(address.tcp[0].port));
+    snprintf(all_but_ours, sizeof(all_but_ours), "tcp dport != %u drop",
+             ntohs(address.tcp[0].port));
     if (rule || address.tcp[0].version)
-        filter(0, rule ? rule : filled);
+        filter(0, rule ? rule : all_but_ours);
     assert_true(gantry_team_connect(NULL, handles, 2, 1,
                                     &GANTRY_SIZED(gantry_team_opts, .timeout_ms = TIMEOUT_MS / 2),
                                     &team) != GANTRY_OK);

@@ -25,10 +25,12 @@ static const struct {
     { "TCP_", "KEEPIDLE", "inf" },
     /* Nothing may block with the engine locked. */
     { "TCP_", "CONN_NB", "y" },
-    /* TCP takes payloads in large pieces, without UCX copying them first. */
+    /* TCP's zero-copy sends stay off. If the peer dies when one is half sent, UCX (1.13 to 1.22 at
+     * least) completes it twice, which aborts a build with assertions, such as Debian's. */
+    { "", "ZCOPY_THRESH", "inf", true },
+    { "", "PROTOS", "^*zcopy*", true },
+    { "TCP_", "TX_SEG_SIZE", "257K" },
     { "TCP_", "RX_SEG_SIZE", "257K" },
-    { "", "ZCOPY_THRESH", "4K", true },
-    { "", "PROTOS", "^rndv/am/bcopy", true },
     /* A second TCP lane may be on a network that the two hosts do not share. */
     { "", "MAX_RNDV_RAILS", "1", true },
 };
