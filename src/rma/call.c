@@ -76,8 +76,8 @@ static gantry_status call_remote(struct gantry_peer *peer, const struct gantry_a
     char why[128];
 
     snprintf(why, sizeof(why), "%s", gantry_last_error());
-    close(peer->socket);
-    peer->socket = -1;
+    /* In this order, or a fork in between would close whatever takes the number. */
+    close(__atomic_exchange_n(&peer->socket, -1, __ATOMIC_SEQ_CST));
     if (address->tcp[0].version == 0)
         return gantry_fail(local, "%s, and takes no calls over the network, since %s", why,
                            address->wanted_link == GANTRY_LINK_SHM

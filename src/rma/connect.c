@@ -95,13 +95,12 @@ static gantry_status exchange_with_all(gantry_team *team, struct gantry_exchange
     return GANTRY_OK;
 }
 
-static gantry_status connect_team(gantry_team *team, gantry_listener *listener,
-                                  const gantry_team_handle *handles)
+static gantry_status meet_and_link(gantry_team *team, gantry_listener *listener,
+                                   const gantry_team_handle *handles)
 {
     gantry_deadline deadline = gantry_deadline_after_ms(team->timeout_ms);
     struct gantry_peer *self = &team->peers[team->rank];
 
-    GANTRY_CHECK(gantry_engine_acquire(&team->engine));
     GANTRY_CHECK(link_to_self(self));
     GANTRY_CHECK(gantry_team_meet(team, listener, handles, deadline));
     GANTRY_CHECK(exchange_with_all(
@@ -120,6 +119,24 @@ static gantry_status connect_team(gantry_team *team, gantry_listener *listener,
         st = start_serving(team);
     return exchange_with_all(
         team, (struct gantry_exchange){ GANTRY_TOPIC_READY, deadline, .failure = st });
+}
+
+static gantry_status connect_team(gantry_team *team, gantry_listener *listener,
+                                  const gantry_team_handle *handles)
+{
+    struct gantry_newcomer newcomer = { .team = team };
+
+    GANTRY_CHECK(gantry_engine_acquire(&team->engine));
+    gantry_engine_lock(team->engine);
+    gantry_list_append(&team->engine->newcomers, &newcomer.in_engine);
+    gantry_engine_unlock(team->engine);
+
+    gantry_status st = meet_and_link(team, listener, handles);
+
+    gantry_engine_lock(team->engine);
+    gantry_list_remove(&newcomer.in_engine);
+    gantry_engine_unlock(team->engine);
+    return st;
 }
 
 static gantry_status new_team(uint32_t ranks, uint32_t rank, uint32_t timeout_ms, gantry_team **out)

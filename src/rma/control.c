@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Linux limits the descriptors that one user has in transit, so sending runs only this far ahead.
- */
-#define FD_LOOK_AHEAD 8
+/* Linux limits the descriptors that one user has in transit to `ulimit -n`. Ranks that all wait to
+ * send would never receive, so each has only one frame with descriptors under way. */
+#define FD_LOOK_AHEAD 1
 
 struct header {
     uint32_t topic;

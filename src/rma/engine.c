@@ -50,6 +50,8 @@ static void after_fork_in_child(void)
             gantry_ucx_worker_note_fork();
         GANTRY_LIST_EACH (node, &running->teams)
             gantry_team_disown(GANTRY_LIST_ITEM(node, struct gantry_team, in_engine));
+        GANTRY_LIST_EACH (node, &running->newcomers)
+            gantry_team_disown(GANTRY_LIST_ITEM(node, struct gantry_newcomer, in_engine)->team);
         pthread_mutex_unlock(&running->lock);
         if (!inherited)
             inherited = running;
@@ -110,6 +112,7 @@ static gantry_status create(struct gantry_engine **out)
     pthread_mutex_init(&engine->lock, NULL);
     gantry_list_init(&engine->neighbours);
     gantry_list_init(&engine->teams);
+    gantry_list_init(&engine->newcomers);
     gantry_list_init(&engine->spare_requests);
 
     gantry_status st = start(engine);

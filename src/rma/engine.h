@@ -13,6 +13,13 @@
 
 struct gantry_peer;
 
+/* A team that is connecting. The engine does not serve it yet, but a fork has to find its sockets.
+ */
+struct gantry_newcomer {
+    struct gantry_list in_engine;
+    struct gantry_team *team;
+};
+
 struct gantry_engine {
     struct gantry_depot *depot;
     int epoll;
@@ -25,7 +32,7 @@ struct gantry_engine {
 
     /* Under `lock`. */
     pthread_mutex_t lock;
-    struct gantry_list teams;
+    struct gantry_list teams, newcomers;
     struct gantry_gpu *gpus;       /* changed under both locks, and kept until the engine stops */
     struct gantry_ucx_worker *ucx; /* changed under both locks; NULL unless a link needs it */
     struct gantry_staging staging;

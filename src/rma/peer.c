@@ -75,6 +75,9 @@ void gantry_peer_drop(struct gantry_peer *peer, gantry_status fault, const char 
         if (!atomic_load(&team->faulty_peer))
             atomic_store(&team->faulty_peer, peer);
     }
+    /* It is we who cut it off, so it lives, and will yet read what we have sent. */
+    if (fault != GANTRY_ERR_PEER_LOST && peer->socket >= 0)
+        peer->may_read_staging = peer->link->shares_memory;
     atomic_store(&peer->state, GANTRY_PEER_DRAINING);
     gantry_engine_unwatch(team->engine, peer);
     if (peer->socket >= 0)

@@ -39,6 +39,17 @@ void gantry_staging_destroy(struct gantry_staging *staging)
         free(staging->slots[size].free);
 }
 
+/* A quarter of the small slots is kept for peers that hold none, however many others stall. */
+static bool may_take(const struct gantry_staging *staging, int size, uint32_t held)
+{
+    const struct gantry_slots *slots = &staging->slots[size];
+
+    if (held >= slots->free_count)
+        return false;
+    return held == 0 || size != GANTRY_SLOT_SMALL ||
+           4 * sizes[size].bytes * slots->free_count > (size_t)(slots[1].base - slots->base);
+}
+
 char *gantry_staging_take(struct gantry_staging *staging, struct gantry_staging_share *share,
                           size_t *bytes)
 {
@@ -49,7 +60,7 @@ char *gantry_staging_take(struct gantry_staging *staging, struct gantry_staging_
     for (; size >= 0; size--) {
         struct gantry_slots *slots = &staging->slots[size];
 
-        if (share->held[size] < slots->free_count) {
+        if (may_take(staging, size, share->held[size])) {
             share->held[size]++;
             *bytes = GANTRY_MIN(*bytes, sizes[size].bytes);
             return slots->base + slots->free[--slots->free_count] * sizes[size].bytes;

@@ -1,4 +1,5 @@
-add_executable(test_ucx main.c guest.c hosts.c link.c parts.c ../rma/memory.c ../rma/ranks.c)
+add_executable(test_ucx main.c guest.c hosts.c link.c parts.c strain.c
+               ../rma/memory.c ../rma/ranks.c)
 target_compile_options(test_ucx PRIVATE -O0 -Wno-unused-parameter)
 target_link_libraries(test_ucx PRIVATE gantry_test_support)
 set_target_properties(test_ucx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -8,6 +9,7 @@ set(over_ucx ${CMAKE_CURRENT_SOURCE_DIR}/over_ucx.sh)
 set(conform bash ${PROJECT_SOURCE_DIR}/tests/cli/conform/ours.sh)
 
 gantry_register_test(ucx_parts COMMAND test_ucx parts)
+gantry_register_test(rma_strain COMMAND test_ucx strain)
 gantry_register_test(ucx_link COMMAND ${over_ucx} $<TARGET_FILE:test_ucx> link LABELS threaded)
 gantry_register_test(ucx_guest COMMAND ${over_ucx} $<TARGET_FILE:test_ucx> guest)
 

@@ -89,7 +89,8 @@ int main(int argc, char **argv)
     } groups[] = { { "parts", run_part_tests },
                    { "link", run_link_tests },
                    { "guest", run_guest_tests },
-                   { "hosts", run_host_tests } };
+                   { "hosts", run_host_tests },
+                   { "strain", run_strain_tests } };
     const char *path;
 
     if (argc == 2 && strcmp(argv[1], "--find-ucx") == 0) {

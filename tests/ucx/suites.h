@@ -7,6 +7,7 @@ int run_part_tests(void);
 int run_link_tests(void);
 int run_guest_tests(void);
 int run_host_tests(void);
+int run_strain_tests(void);
 
 gantry_peer_info describe(const struct rank *me, uint32_t rank);
 
