@@ -28,7 +28,7 @@ static const struct cli_option options[] = {
 static int show(const struct cli_args *args, const struct cli_source *source, const char *path)
 {
     if (path && gantry_snapshot_save(source->snapshot, path) != GANTRY_OK)
-        return cli_fail(CLI_FAILED, "%s", gantry_last_error());
+        return cli_fail(CLI_USAGE, "%s", gantry_last_error());
     if (source->is_json)
         return cli_source_print_json(source);
     if (args->values[OPTION_VERBOSE])

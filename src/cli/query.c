@@ -13,6 +13,7 @@ enum {
     OPTION_GPU,
     OPTION_APPS,
     OPTION_FORMAT,
+    OPTION_JSON,
     OPTION_ID,
     OPTION_LOOP,
     OPTION_LOOP_MS,
@@ -26,6 +27,7 @@ static const struct cli_option options[] = {
     [OPTION_APPS] = { "query-compute-apps", 0, "FIELD,...",
                       "Print a row for each compute process" },
     [OPTION_FORMAT] = { "format", 0, "FORMAT", "csv[,noheader][,nounits]" },
+    [OPTION_JSON] = { "json", 0, NULL, "Print one JSON object, with the keys of gantry list" },
     [OPTION_ID] = CLI_OPTION_ID,
     [OPTION_LOOP] = { "loop", 'l', "SECONDS", "Repeat until interrupted" },
     [OPTION_LOOP_MS] = { "loop-ms", 0, "MS", "The same in milliseconds; also -lms" },
@@ -107,6 +109,8 @@ static int parse_loop(const struct cli_args *args, struct query *query)
             query->loop_ms == 0 || query->loop_ms > LONGEST_LOOP_MS)
             return cli_usage_error(args, "--%s is \"%s\": expected a time from 1 ms to a day",
                                    options[option].name, text);
+        if (query->source.is_json)
+            return cli_usage_error(args, "--json prints one object: it cannot be looped");
         if (query->source.from)
             return cli_usage_error(args, "a recording is one moment: it cannot be looped");
     }
@@ -183,6 +187,8 @@ static int answer(struct query *query)
 
         if (exit_status != CLI_OK)
             return exit_status;
+        if (query->source.is_json)
+            return cli_source_print_json(&query->source);
         if (cli_source_origin(&query->source))
             cli_warn("%s", cli_source_origin(&query->source));
         if (query->with_header)
@@ -202,7 +208,7 @@ static int run(const struct cli_args *args)
     const char *gpu_list = args->values[OPTION_GPU], *process_list = args->values[OPTION_APPS];
     struct query query = {
         .source = { args->values[OPTION_FROM], args->values[OPTION_ID],
-                    .gpm_wait_ms = CLI_GPM_WAIT_MS },
+                    .is_json = args->values[OPTION_JSON] != NULL, .gpm_wait_ms = CLI_GPM_WAIT_MS },
         .for_processes = process_list != NULL,
     };
 

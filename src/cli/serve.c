@@ -1,6 +1,7 @@
 #include "cli/serve/collector.h"
 #include "cli/serve/http.h"
 #include "cli/serve/listen.h"
+#include "cli/units.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 
 #define DEFAULT_ADDRESS "127.0.0.1:9400"
 #define SHORTEST_INTERVAL_MS 100
-#define LONGEST_INTERVAL_MS 3600000
+#define LONGEST_INTERVAL_HOURS 1
 
 enum {
     OPTION_LISTEN,
@@ -73,15 +74,14 @@ static int serve(const struct serve_socket *socket, uint64_t interval_ms, unsign
 
 static int run(const struct cli_args *args)
 {
-    const char *interval = args->values[OPTION_INTERVAL], *address = args->values[OPTION_LISTEN];
+    const char *address = args->values[OPTION_LISTEN];
     uint64_t interval_ms = 1000;
     struct serve_socket socket;
     unsigned names = 0;
 
-    if (interval && (!gantry_text_to_ms(interval, 1000, &interval_ms) ||
-                     interval_ms < SHORTEST_INTERVAL_MS || interval_ms > LONGEST_INTERVAL_MS))
-        return cli_usage_error(args, "--interval is \"%s\": expected a time from 100ms to 1h",
-                               interval);
+    if (!cli_option_time(args, OPTION_INTERVAL, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_HOURS,
+                         &interval_ms))
+        return CLI_USAGE;
     for (int i = 0; i < args->given_count; i++) {
         if (args->given[i].option == OPTION_NAMES && !add_names(args, args->given[i].value, &names))
             return CLI_USAGE;

@@ -238,6 +238,11 @@ static gantry_status fail_syntax(const json_error_t *error, const char *json, si
 {
     if (json_error_code(error) == json_error_out_of_memory || !error->text[0])
         return gantry_fail_memory("a recording");
+    if (json_error_code(error) == json_error_null_character ||
+        json_error_code(error) == json_error_null_byte_in_key)
+        return gantry_fail(GANTRY_ERR_CORRUPT,
+                           "the recording is damaged at line %d: a string holds \\u0000",
+                           error->line);
     if (is_cut(error, json, bytes))
         return gantry_fail(GANTRY_ERR_CORRUPT, "the recording is cut short, at line %d",
                            error->line);

@@ -14,6 +14,13 @@
 
 #define FIRST_READ_BYTES 65536
 
+static gantry_status check_path(const char *path)
+{
+    if (!path || !path[0])
+        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "the recording's file name is empty");
+    return GANTRY_OK;
+}
+
 /* Closes `fd`. */
 static bool write_all(int fd, const char *text, bool syncs)
 {
@@ -73,7 +80,7 @@ gantry_status gantry_snapshot_save(const gantry_snapshot *snapshot, const char *
 {
     char *text;
 
-    GANTRY_CHECK_GIVEN(path);
+    GANTRY_CHECK(check_path(path));
     GANTRY_CHECK(gantry_snapshot_to_json(snapshot, &text));
     gantry_status status =
         write_file(path, text) ? GANTRY_OK : gantry_fail_errno("cannot write %s", path);
@@ -116,7 +123,7 @@ gantry_status gantry_snapshot_load(const char *path, gantry_snapshot **out)
     char *text = NULL;
     size_t length = 0;
 
-    GANTRY_CHECK_GIVEN(path);
+    GANTRY_CHECK(check_path(path));
     GANTRY_CHECK_GIVEN(out);
     bool is_stdin = strcmp(path, "-") == 0;
     int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);

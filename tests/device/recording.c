@@ -62,6 +62,7 @@ static void what_is_no_recording_is_named(void)
         { "{\"format\": 1, \"results\": []}", GANTRY_ERR_CORRUPT, "no list of \"gpus\"" },
         { "{\"format\": 1, \"gpus\": [{\"state\": \"ok.\"}]}", GANTRY_ERR_CORRUPT,
           "gpus[0].state should be one word" },
+        { "{\"a\": \"\\u0000\"}", GANTRY_ERR_CORRUPT, "a string holds" },
         { "{\"format\": 2}", GANTRY_ERR_NOT_SUPPORTED, "format 2, from a newer Gantry" },
         { "{\"format\": 1,\n\"gpus\": [,]}", GANTRY_ERR_CORRUPT, "damaged at line 2" },
         { "{\"format\": 1, \"gpus\": [],}", GANTRY_ERR_CORRUPT, "damaged at line 1" },

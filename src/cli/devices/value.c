@@ -1,5 +1,6 @@
 #include "cli/devices/value.h"
 
+#include "cli/units.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -37,17 +38,6 @@ void cli_format_flags(gantry_field field, int64_t flags, const char *separator,
     }
 }
 
-/* Link speeds are quoted in powers of 1000. */
-static void format_rate(double rate, char *text)
-{
-    static const char *const prefixes[] = { "", "k", "M", "G", "T" };
-    size_t prefix = 0;
-
-    for (; rate >= 1000 && prefix + 1 < GANTRY_LENGTH(prefixes); prefix++)
-        rate /= 1000;
-    gantry_text_append(text, CLI_VALUE_BYTES, "%.*f %sB/s", prefix > 0, rate, prefixes[prefix]);
-}
-
 static bool is_moment(gantry_field field)
 {
     return field == GANTRY_FIELD_TIME_SECONDS || field == GANTRY_FIELD_START_TIME_SECONDS ||
@@ -75,7 +65,7 @@ static void format_number(const gantry_item *item, gantry_field field, char *tex
     else if (info->unit == GANTRY_UNIT_BYTES && whole >= 0)
         gantry_text_from_bytes((uint64_t)whole, text);
     else if (info->unit == GANTRY_UNIT_BYTES_PER_SECOND)
-        format_rate(real, text);
+        cli_format_rate(real, text);
     else if (info->type == GANTRY_VALUE_INT)
         gantry_text_append(text, CLI_VALUE_BYTES, "%" PRId64 "%s", whole, symbols[info->unit]);
     else

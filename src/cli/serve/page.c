@@ -82,7 +82,7 @@ void serve_page_sample_with(struct serve_page *page, struct serve_labels *labels
     labels->length = length;
 }
 
-void serve_page_field(struct serve_page *page, struct serve_subject *subject)
+static void write_field(struct serve_page *page, struct serve_subject *subject)
 {
     double value;
 
@@ -108,7 +108,7 @@ static void write_subject(struct serve_page *page, struct serve_subject *subject
 {
     subject->labels.length = 0;
     page->name_subject(page, subject);
-    (page->metric->write ? page->metric->write : serve_page_field)(page, subject);
+    (page->metric->write ? page->metric->write : write_field)(page, subject);
 }
 
 void serve_page_write(struct serve_page *page, const struct serve_metric *metrics, size_t count)

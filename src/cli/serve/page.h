@@ -53,8 +53,6 @@ void serve_page_sample(struct serve_page *page, const struct serve_labels *label
 /* With one more label, for this sample alone. */
 void serve_page_sample_with(struct serve_page *page, struct serve_labels *labels, const char *name,
                             const char *label, double value);
-/* The metric's field, if it is known. */
-void serve_page_field(struct serve_page *page, struct serve_subject *subject);
 
 /* Writes each metric for each of its subjects. */
 void serve_page_write(struct serve_page *page, const struct serve_metric *metrics, size_t count);

@@ -155,7 +155,7 @@ test_a_failed_save_keeps_the_old_file() {
     (
         trap '' XFSZ
         ulimit -f 1
-        expect_exit 1 gantry list --sample 0 --save node.json
+        expect_exit 2 gantry list --sample 0 --save node.json
     )
     expect_text err 'cannot write node.json'
     [[ $(cat node.json) == old && $(echo ./*.json*) == './node.json ./real.json' ]]

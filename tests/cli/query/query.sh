@@ -75,6 +75,15 @@ test_a_recording_is_marked_beside_the_csv() {
     expect_text err 'Recording of a simulated machine'
 }
 
+test_json_has_the_fields_under_our_keys() {
+    scenario gpus=2
+    expect_exit 0 gantry query --query-gpu=power.draw --json -i 1
+    expect_json out '.format == 1 and [.gpus[] | .power_watts, has("fan_percent")] == [312.45, false]'
+    expect_exit 2 gantry query --query-gpu=name --json -l 1
+    expect_exit 2 gantry query --query-gpu=name --from ''
+    expect_text err 'name is empty'
+}
+
 test_wrong_usage_is_named() {
     expect_exit 2 gantry query --query-gpu=name,memory.usde
     expect_text err 'no field "memory.usde": did you mean "memory.used"?'
