@@ -120,7 +120,8 @@ typedef struct {
 
 /* Collective; sizes and kinds of memory may differ by rank, and a size may be 0. When it returns,
  * every rank's part is ready; if it fails on one rank, it fails on all. The memory must stay valid
- * until the window is closed. With a dma-buf, a NULL `base` has Gantry map the descriptor. */
+ * until the window is closed. With a dma-buf, a NULL `base` has Gantry map the descriptor.
+ * Read-only host memory can only be a source. */
 GANTRY_API gantry_status gantry_window_register(gantry_team *team, void *base, size_t bytes,
                                                 const gantry_window_opts *opts,
                                                 gantry_window **out);
@@ -131,8 +132,9 @@ GANTRY_API gantry_status gantry_window_allocate(gantry_team *team, size_t bytes,
                                                 const gantry_window_opts *opts,
                                                 gantry_window **out);
 
-/* Not collective. Waits for this rank's operations that use the window. Afterwards nothing touches
- * the memory, and peers' operations on this rank's part are refused. */
+/* Not collective. Waits for all of this rank's earlier operations, and for every peer's engine to
+ * answer. Afterwards peers' operations on this rank's part are refused, and nothing touches the
+ * memory, unless a GPU has stalled with copies in hand. */
 GANTRY_API void gantry_window_close(gantry_window *window);
 
 /* Where this rank's part starts. */
@@ -195,7 +197,8 @@ GANTRY_API gantry_status gantry_rma_signal(gantry_context *context, uint32_t pee
 #define GANTRY_ANY_RANK UINT32_MAX
 
 /* Posts a request that finishes once all that was posted earlier on the context, to `peer` or to
- * GANTRY_ANY_RANK, has finished. It fails if one of those that had no request of its own failed. */
+ * GANTRY_ANY_RANK, has finished. It fails if one of those that had no request of its own failed.
+ * A flush of GANTRY_ANY_RANK leaves out failures that were reported before it was posted. */
 GANTRY_API gantry_status gantry_rma_flush(gantry_context *context, uint32_t peer,
                                           gantry_request **out);
 
@@ -210,7 +213,8 @@ GANTRY_API gantry_status gantry_request_test(gantry_request *request, bool *done
 GANTRY_API gantry_status gantry_request_wait(gantry_request *request, gantry_deadline deadline);
 
 /* Waits until this rank's word is at least `value`; `seen`, if not NULL, gets the word. It ends
- * early if rank `from` dies or leaves, or, with GANTRY_ANY_RANK, at any fault of the team. */
+ * early if rank `from` dies or leaves, or, with GANTRY_ANY_RANK, at any fault of the team.
+ * Reading a GPU's word may outlast the deadline by half a second. */
 GANTRY_API gantry_status gantry_signal_wait(gantry_place word, uint64_t value, uint32_t from,
                                             gantry_deadline deadline, uint64_t *seen);
 
