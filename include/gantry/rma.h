@@ -12,7 +12,8 @@
  *
  * Ranks are processes or threads. Every call is thread-safe, except that a team's collective calls
  * are made one at a time, in the same order on every rank, and that nothing is used while or after
- * it is closed. A child of fork() may make new teams, but cannot use its parent's. */
+ * it is closed. A child of fork() cannot use its parent's teams. It may make new ones, but no
+ * UCX link if its parent had one. */
 #ifndef GANTRY_RMA_H
 #define GANTRY_RMA_H
 
