@@ -1,4 +1,5 @@
 /* As much of NCCL as a plugin sees: a version, and a logger, which keeps what it is told. */
+#include "util/macros.h"
 #include "vendor/nccl_plugin.h"
 
 #include <pthread.h>
@@ -17,6 +18,7 @@ int ncclGetVersion(int *version)
     return 0;
 }
 
+GANTRY_PRINTF(5, 6)
 void fake_host_logger(int level, unsigned long subsystems, const char *file, int line,
                       const char *format, ...)
 {
