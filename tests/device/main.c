@@ -1,12 +1,5 @@
 #include "device/fixture.h"
 
-/* ThreadSanitizer would sleep for a second in each of the many processes that end with threads. */
-GANTRY_API const char *__tsan_default_options(void);
-const char *__tsan_default_options(void)
-{
-    return "atexit_sleep_ms=0";
-}
-
 int main(int argc, char **argv)
 {
     if (argc > 1)

@@ -9,6 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* ThreadSanitizer would sleep for a second in each of the many processes that end with threads. */
+GANTRY_API const char *__tsan_default_options(void);
+const char *__tsan_default_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
+
 void test_expect_text(const char *text, const char *words, const char *file, int line)
 {
     if (text && strstr(text, words))
