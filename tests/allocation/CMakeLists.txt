@@ -2,7 +2,11 @@
 get_target_property(plugin_sources gantry_nccl_plugin SOURCES)
 list(TRANSFORM plugin_sources PREPEND ${PROJECT_SOURCE_DIR}/src/nccl_plugin/)
 
-gantry_add_test(allocation SOURCES allocator.c lives.c main.c ${plugin_sources} LABELS slow)
+# Only AddressSanitizer sees a path of failure that uses what it freed, so its run includes this test.
+if(NOT GANTRY_SANITIZE MATCHES address)
+    set(labels slow)
+endif()
+gantry_add_test(allocation SOURCES allocator.c lives.c main.c ${plugin_sources} LABELS ${labels})
 foreach(function malloc calloc realloc reallocarray strdup free mmap munmap pthread_create)
     target_link_options(test_allocation PRIVATE LINKER:--wrap=${function})
 endforeach()
