@@ -307,6 +307,89 @@ static void a_sender_that_stalls_is_lost_at_the_deadline(void **state)
     RUN(2, stop_in_mid_put, .timeout_ms = 2000, .killed = 1 << 1);
 }
 
+/* As if other peers had stalled in the middle of so many fetches. */
+static void occupy_fetches(struct rank *me, int count)
+{
+    gantry_engine_lock(me->team->engine);
+    me->team->engine->ucx->fetches += (unsigned)count;
+    gantry_engine_unlock(me->team->engine);
+}
+
+/* Rank 0 has no room for rank 1's reply until the timeout is past. Each awaits the other. */
+static void hold_back_a_reply(struct rank *me)
+{
+    struct region region = region_open(me, HOST_HEAP, MIB);
+
+    region_fill(&region, 0, MIB, 1 + me->rank);
+    barrier(me);
+    if (me->rank == 0) {
+        occupy_fetches(me, GANTRY_UCX_MOST_FETCHES);
+        assert_ok(gantry_rma_get(me->context, 1, at(&region, 0), at(&region, 0), MIB, NULL));
+        gantry_sleep_ns((me->team->timeout_ms + 500) * GANTRY_NS_PER_MS);
+        occupy_fetches(me, -GANTRY_UCX_MOST_FETCHES);
+        assert_ok(gantry_context_wait(me->context, SOON));
+        region_expect(&region, 0, MIB, 2);
+    }
+    barrier(me);
+    assert_ok(gantry_team_status(me->team));
+    region_close(&region);
+}
+
+static void waiting_for_room_loses_no_one(void **state)
+{
+    RUN(2, hold_back_a_reply, .timeout_ms = 2000);
+}
+
+/* With the engine's lock, so that none of them is fetched yet. */
+static void await_arrivals(struct rank *me, uint32_t rank, uint64_t count)
+{
+    struct gantry_ucx_arrivals *arrivals = &link_to(me, rank)->receiver.arrivals;
+    gantry_deadline deadline = SOON;
+
+    while (!gantry_ucx_arrival_at(arrivals, arrivals->taken + count - 1)->message.kind) {
+        assert_true(gantry_deadline_left_ms(deadline) > 0);
+        gantry_ucx_worker_receive(me->team->engine->ucx);
+        gantry_sleep_ns(GANTRY_NS_PER_MS);
+    }
+}
+
+/* Ranks 1 and 2 offer several payloads each, and rank 0 can fetch only one at a time. */
+static void share_the_last_fetch(struct rank *me)
+{
+    const uint64_t count = 8, bytes = 128 * KIB;
+    struct region region = region_open(me, HOST_HEAP, 3 * bytes);
+    struct gantry_engine *engine = me->team->engine;
+    gantry_signal signal = add_to(&region, 8 * (uint64_t)me->rank, 1);
+    gantry_place place = at(&region, me->rank * bytes);
+
+    if (me->rank == 0) {
+        occupy_fetches(me, GANTRY_UCX_MOST_FETCHES - 1);
+        gantry_engine_lock(engine);
+        reach_stage(me, 1);
+        await_arrivals(me, 1, count);
+        await_arrivals(me, 2, count);
+        for (gantry_deadline deadline = SOON; region_word(&region, 8) < count;) {
+            assert_true(gantry_deadline_left_ms(deadline) > 0);
+            gantry_engine_progress(engine);
+            gantry_sleep_ns(GANTRY_NS_PER_MS);
+        }
+        assert_in_range(region_word(&region, 16), count - 1, count);
+        engine->must_poll = true;
+        gantry_engine_unlock(engine);
+    }
+    await_stage(me, 1);
+    for (uint64_t i = 0; me->rank > 0 && i < count; i++)
+        assert_ok(gantry_rma_put_signal(me->context, 0, place, place, bytes, &signal, NULL));
+    assert_ok(gantry_context_wait(me->context, SOON));
+    barrier(me);
+    region_close(&region);
+}
+
+static void senders_take_turns(void **state)
+{
+    RUN(3, share_the_last_fetch);
+}
+
 int run_link_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -323,6 +406,8 @@ int run_link_tests(void)
         cmocka_unit_test(the_target_checks_ranges_and_other_teams_go_on),
         cmocka_unit_test(a_packet_without_the_secret_is_ignored),
         cmocka_unit_test(a_sender_that_stalls_is_lost_at_the_deadline),
+        cmocka_unit_test(waiting_for_room_loses_no_one),
+        cmocka_unit_test(senders_take_turns),
     };
 
     return cmocka_run_group_tests_name("link", tests, NULL, NULL);

@@ -17,6 +17,7 @@ struct gantry_ucx_sender {
     bool owes_packet;  /* even if the batch is empty */
     uint64_t owed_at;  /* when the engine first asked for an acknowledgement that is still owed */
     bool is_answering; /* a message followed the last one that it asked for, and promptly */
+    uint64_t probed_at;
 
     /* The peer's inbox is a ring. Positions only grow. */
     uint64_t inbox_bytes, inbox_head;
@@ -42,6 +43,7 @@ struct gantry_ucx_receiver {
     uint64_t placed;                 /* messages before this have a place for their payloads */
     uint64_t reply_get, reply_bytes; /* where the next reply to be placed belongs */
     size_t landing_bytes;            /* what it holds of the landing pages */
+    bool gives_way; /* for this round, so that links that wait for a fetch get their turn */
 };
 
 struct gantry_ucx_link {
@@ -64,6 +66,8 @@ bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *mess
 void gantry_ucx_flush(struct gantry_peer *peer);
 /* Sends the batch if it can, and keeps the link among the worker's busy ones until all is sent. */
 void gantry_ucx_push(struct gantry_ucx_link *link);
+/* While we keep the peer waiting, shows each of us that the other lives. Call it at will. */
+void gantry_ucx_probe(struct gantry_ucx_link *link);
 /* Whether UCX has finished with all that was sent. */
 bool gantry_ucx_sender_stop(struct gantry_ucx_link *link, bool gives_up);
 

@@ -47,6 +47,10 @@ static const char *unpack_single(const struct gantry_ucx_packet *packet,
     struct gantry_ucx_header header;
 
     memcpy(&header, packet->header, sizeof(header));
+    if (header.message.kind == GANTRY_MESSAGE_ACK && packet->bytes == 0 && !packet->is_remote) {
+        arrivals->was_probed = true;
+        return NULL;
+    }
     if (!gantry_message_has_payload(&header.message) || header.message.bytes != packet->bytes)
         return "a payload of the wrong size";
     return file(arrivals, header.envelope.first, &header.message, packet->data, packet->is_remote);

@@ -1,7 +1,8 @@
-/* What the UCX link sends: each packet is one active message, of one of two forms.
+/* What the UCX link sends: each packet is one active message, of one of three forms.
  *
  *   batch    header: envelope             data: messages, each followed by its payload
  *   single   header: envelope, message    data: its payload
+ *   probe    header: envelope, an ACK     data: none; it has no number, and any packet answers it
  *
  * A payload either comes with its packet, and is copied into the receiver's inbox at the message's
  * `source_offset`; or it stays with the sender, until the receiver has room and fetches it. UCX
@@ -48,6 +49,7 @@ struct gantry_ucx_arrivals {
     size_t inbox_bytes;
     uint64_t taken;
     uint16_t acknowledged; /* the newest count that came */
+    bool was_probed;
     struct gantry_ucx_arrival {
         struct gantry_message message; /* of no kind while the entry is empty */
         char *payload;
@@ -63,7 +65,7 @@ static inline struct gantry_ucx_arrival *gantry_ucx_arrival_at(struct gantry_ucx
     return &arrivals->ring[number % GANTRY_MESSAGES_IN_FLIGHT];
 }
 
-/* False if the header has neither form. */
+/* False if the header has none of these forms. */
 bool gantry_ucx_packet_envelope(const struct gantry_ucx_packet *packet,
                                 struct gantry_ucx_envelope *out);
 

@@ -9,8 +9,6 @@
 
 /* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
 #define MOST_FETCHES 4
-/* Each may keep one of UCX's buffers, so all links together are limited too. */
-#define MOST_FETCHES_IN_ALL 16
 
 bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
 {
@@ -83,12 +81,13 @@ void gantry_ucx_release(struct gantry_peer *peer, const void *payload)
 static bool may_fetch(const struct gantry_ucx_link *link)
 {
     return link->peer->payloads_awaited <
-               GANTRY_MIN(MOST_FETCHES, MOST_FETCHES_IN_ALL - link->worker->fetches) &&
-           link->channel->failure == GANTRY_UCS_OK;
+               GANTRY_MIN(MOST_FETCHES, GANTRY_UCX_MOST_FETCHES - link->worker->fetches) &&
+           !link->receiver.gives_way && link->channel->failure == GANTRY_UCS_OK;
 }
 
 static void end_fetch(struct gantry_ucx_link *link)
 {
+    link->receiver.gives_way |= link->worker->fetches == GANTRY_UCX_MOST_FETCHES;
     link->peer->payloads_awaited--;
     link->worker->fetches--;
 }
@@ -149,6 +148,9 @@ static void place_all(struct gantry_ucx_link *link)
         if (!kind || (kind == GANTRY_MESSAGE_RELEASED && receiver->placed > arrivals->taken))
             return;
         if (!place(link, arrival)) {
+            /* Peers that have stalled may keep the room until they time out. This one must not. */
+            if (link->peer->payloads_awaited == 0)
+                gantry_ucx_probe(link);
             link->worker->engine->must_poll = true;
             return;
         }
@@ -176,6 +178,11 @@ bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message
     struct gantry_ucx_arrivals *arrivals = &receiver->arrivals;
     struct gantry_ucx_arrival *next = gantry_ucx_arrival_at(arrivals, arrivals->taken);
 
+    if (arrivals->was_probed) {
+        arrivals->was_probed = false;
+        link->sender.owes_packet = true;
+        gantry_ucx_flush(peer);
+    }
     place_all(link);
     if (receiver->placed > arrivals->taken &&
         arrivals->taken - peer->in->retired < GANTRY_MESSAGES_IN_FLIGHT && has_landed(link, next)) {
@@ -187,6 +194,7 @@ bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message
         *message = (struct gantry_message){ .kind = GANTRY_MESSAGE_ACK };
         *payload = NULL;
     } else {
+        receiver->gives_way = false;
         if (receiver->flaw)
             gantry_peer_drop(peer, GANTRY_ERR_CORRUPT, "sent %s", receiver->flaw);
         else if (link->channel->failure != GANTRY_UCS_OK)

@@ -12,6 +12,7 @@
 /* While two ranks answer each other, an acknowledgement waits this long for the next answer to
  * carry it, which halves the packets. */
 #define ANSWER_NS (40 * GANTRY_NS_PER_US)
+#define PROBE_NS (50 * GANTRY_NS_PER_MS)
 
 static struct gantry_ucx_departure *departure_at(struct gantry_ucx_sender *sender, uint64_t count)
 {
@@ -170,6 +171,19 @@ void gantry_ucx_flush(struct gantry_peer *peer)
         send_unless_awaiting_answer(link);
     if (sender->batch_count > 0 || sender->owes_packet)
         mark_busy(link);
+}
+
+void gantry_ucx_probe(struct gantry_ucx_link *link)
+{
+    static const struct gantry_message probe = { .kind = GANTRY_MESSAGE_ACK };
+    struct gantry_ucx_sender *sender = &link->sender;
+    uint64_t now = gantry_now_ns();
+
+    if (now - sender->probed_at < PROBE_NS || sender->batch_count > 0 ||
+        sender->batch_departure.send.request)
+        return;
+    sender->probed_at = now;
+    depart(link, &sender->batch_departure, &probe, sender->batch, 0, true);
 }
 
 static bool is_read_by_ucx(const struct gantry_ucx_sender *sender)

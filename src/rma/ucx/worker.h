@@ -12,6 +12,8 @@
 /* All that received payloads can ever occupy. */
 #define GANTRY_UCX_INBOX_BYTES ((size_t)8 << 20)
 #define GANTRY_UCX_LANDING_BYTES ((size_t)16 << 20)
+/* Of all links together, since each fetch may keep one of UCX's buffers. */
+#define GANTRY_UCX_MOST_FETCHES 16
 
 struct gantry_engine;
 
