@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
+/* For a whole job. Without it, a GPU that answers each call just in time holds up all the others.
+ */
+#define JOB_TIMEOUTS 5
+
 struct gantry_worker {
     pthread_t thread;
     pthread_mutex_t lock;
@@ -14,7 +18,7 @@ struct gantry_worker {
     void (*job)(void *); /* NULL while idle */
     void *argument;
     bool quits;
-    _Atomic uint64_t progress_ns;
+    _Atomic uint64_t submitted_ns, progress_ns;
     _Atomic(const char *) call;
 };
 
@@ -85,6 +89,7 @@ bool gantry_worker_is_busy(struct gantry_worker *worker)
 
 void gantry_worker_submit(struct gantry_worker *worker, void (*job)(void *), void *argument)
 {
+    atomic_store(&worker->submitted_ns, gantry_now_ns());
     gantry_worker_progress(worker, "the driver");
     pthread_mutex_lock(&worker->lock);
     worker->job = job;
@@ -95,9 +100,13 @@ void gantry_worker_submit(struct gantry_worker *worker, void (*job)(void *), voi
 
 bool gantry_worker_wait(struct gantry_worker *worker, uint64_t timeout_ms)
 {
+    uint64_t timeout_ns = timeout_ms * GANTRY_NS_PER_MS;
+    uint64_t end_ns = atomic_load(&worker->submitted_ns) + JOB_TIMEOUTS * timeout_ns;
+
     pthread_mutex_lock(&worker->lock);
     while (worker->job) {
-        uint64_t deadline_ns = atomic_load(&worker->progress_ns) + timeout_ms * GANTRY_NS_PER_MS;
+        uint64_t progress_ns = atomic_load(&worker->progress_ns);
+        uint64_t deadline_ns = GANTRY_MIN(progress_ns + timeout_ns, end_ns);
         struct timespec deadline = gantry_timespec(deadline_ns);
 
         if (gantry_now_ns() >= deadline_ns)
@@ -118,9 +127,12 @@ void gantry_worker_progress(struct gantry_worker *worker, const char *call)
 
 gantry_status gantry_worker_fail_hung(struct gantry_worker *worker)
 {
-    uint64_t since_ns = atomic_load(&worker->progress_ns);
-    uint64_t tenths = (gantry_now_ns() - since_ns) / (GANTRY_NS_PER_S / 10);
+    uint64_t progress_ns = atomic_load(&worker->progress_ns), now_ns = gantry_now_ns();
+    uint64_t job_ns = now_ns - atomic_load(&worker->submitted_ns), call_ns = now_ns - progress_ns;
+    bool crawls = call_ns < job_ns / JOB_TIMEOUTS;
+    uint64_t tenths = (crawls ? job_ns : call_ns) / (GANTRY_NS_PER_S / 10);
 
-    return gantry_fail(GANTRY_ERR_TIMEOUT, "%s has not answered for %" PRIu64 ".%" PRIu64 " s",
-                       atomic_load(&worker->call), tenths / 10, tenths % 10);
+    return gantry_fail(GANTRY_ERR_TIMEOUT, "%s has %s for %" PRIu64 ".%" PRIu64 " s",
+                       crawls ? "the driver" : atomic_load(&worker->call),
+                       crawls ? "answered only slowly" : "not answered", tenths / 10, tenths % 10);
 }

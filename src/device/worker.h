@@ -14,7 +14,7 @@ void gantry_worker_stop(struct gantry_worker *worker);
 bool gantry_worker_is_busy(struct gantry_worker *worker);
 /* The worker must not be busy. */
 void gantry_worker_submit(struct gantry_worker *worker, void (*job)(void *), void *argument);
-/* False if the job has made no progress for `timeout_ms`. */
+/* False if the job has made no progress for `timeout_ms`, or has taken five times that in all. */
 bool gantry_worker_wait(struct gantry_worker *worker, uint64_t timeout_ms);
 
 /* For the job: it is about to make this call, whose name is a literal. */

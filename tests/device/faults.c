@@ -34,6 +34,16 @@ static void an_init_that_hangs_times_out(void)
     close_host();
 }
 
+static void a_gpu_that_crawls_is_not_waited_for_to_the_end(void)
+{
+    open_host("nvswitch; gpus=2; gpu0.nvml*=slow", 200);
+    await_state(1, GANTRY_GPU_OK);
+    assert_int(gpu(0), STATE, GANTRY_GPU_HUNG);
+    fake_nvml_add("gpu0.nvml*=0");
+    await_state(0, GANTRY_GPU_OK);
+    close_host();
+}
+
 static void odd_counts_and_versions_are_explained(void)
 {
     use_scenario("gpus=0");
@@ -231,6 +241,7 @@ int run_fault_tests(void)
     const struct CMUnitTest tests[] = {
         isolated_test(a_host_starts_without_a_driver_and_backs_off),
         isolated_test(an_init_that_hangs_times_out),
+        isolated_test(a_gpu_that_crawls_is_not_waited_for_to_the_end),
         isolated_test(odd_counts_and_versions_are_explained),
         isolated_test(a_gpu_that_leaves_the_list_stays_in_ours),
         isolated_test(the_programs_own_init_is_left_alone),

@@ -87,6 +87,8 @@ static int obey_rules(const char *function, gantry_nvml_device device, int link)
             !(device && device->instance >= 0 &&
               fake_text(action, "gpu%d.%s", device->gpu, function)))
             fake_text(action, "%s", function);
+        if (strcmp(action, "slow") == 0)
+            usleep(50000);
         if (strcmp(action, "hang") != 0)
             return (int)strtol(action, NULL, 10);
     }
