@@ -10,7 +10,10 @@ install(DIRECTORY include/gantry TYPE INCLUDE)
 
 # CMAKE_INSTALL_DOCDIR would carry the name of a project that contains this one.
 set(documents ${CMAKE_INSTALL_DATADIR}/doc/gantry)
-install(DIRECTORY docs examples DESTINATION ${documents} PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY docs examples DESTINATION ${documents} PATTERN CMakeLists.txt EXCLUDE
+        PATTERN recordings EXCLUDE)
+install(DIRECTORY examples/recordings DESTINATION ${CMAKE_INSTALL_DATADIR}/gantry
+        FILES_MATCHING PATTERN *.json)
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${documents})
 
 # find_package(gantry). Later releases keep the ABI for as long as the major version stays.

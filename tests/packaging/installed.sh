@@ -35,6 +35,7 @@ expect_command() {
     done
     expect_exit 0 env -u NCCL_GIN_PLUGIN "$1/bin/gantry" run -- printenv NCCL_GIN_PLUGIN
     expect_text out "$(realpath "$(libdir_of "$1")")/libnccl-gin-gantry.so"
+    expect_exit 0 "$1/bin/gantry" list --from "$1/share/gantry/recordings/h200.json"
     expect_exit 0 "$1/bin/gantry" check --json
     expect_json out 'any(.results[]; .status == "pass")'
 }
