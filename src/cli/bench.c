@@ -59,8 +59,8 @@ static int read_wishes(const struct cli_args *args, struct bench_wishes *wishes)
         return cli_usage_error(args, "--abi needs a plugin");
     if (!cli_option_abi(args, OPTION_ABI, &wishes->abi) ||
         !cli_option_choice(args, OPTION_MEMORY, CONFORM_MEMORY_CHOICES, &memory) ||
-        !cli_option_time(args, OPTION_TIME, 1, 1, &task->time_ms) ||
-        !cli_option_time(args, OPTION_TIMEOUT, 1, 1, &task->patience_ms))
+        !cli_option_time(args, OPTION_TIME, 1, CLI_HOUR_MS, &task->time_ms) ||
+        !cli_option_time(args, OPTION_TIMEOUT, 1, CLI_HOUR_MS, &task->patience_ms))
         return CLI_USAGE;
     wishes->memory = (enum conform_memory_kind)memory;
     task->burst_bytes =

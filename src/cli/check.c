@@ -132,7 +132,7 @@ static int run(const struct cli_args *args)
         .is_verbose = args->values[OPTION_VERBOSE] != NULL,
     };
 
-    if (!cli_option_time(args, OPTION_TIMEOUT, 1, 24, &wishes.timeout_ms))
+    if (!cli_option_time(args, OPTION_TIMEOUT, 1, CLI_DAY_MS, &wishes.timeout_ms))
         return CLI_USAGE;
     if (args->values[OPTION_STEP])
         return run_as_child(args, &wishes);

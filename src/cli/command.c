@@ -152,6 +152,8 @@ static bool take_option(struct cli_args *args, char **argv, int *at)
         cli_usage_error(args, "--%s takes no value", option->name);
         return false;
     }
+    if (option->bare && !value && (!argv[*at + 1] || argv[*at + 1][0] == '-'))
+        value = option->bare;
     if (option->value && !value && !(value = argv[++*at])) {
         cli_usage_error(args, "--%s needs a value: %s", option->name, option->value);
         return false;

@@ -20,6 +20,7 @@ struct cli_option {
     char letter;       /* the short form, or 0 */
     const char *value; /* the value's name in the help, or NULL for a flag */
     const char *help;  /* NULL hides the option */
+    const char *bare;  /* if set, the value may be left out, and is then this */
 };
 
 struct cli_args {

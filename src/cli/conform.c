@@ -70,7 +70,7 @@ static bool read_request(const struct cli_args *args, struct cli_conform_request
     settings->verbose = args->values[OPTION_VERBOSE];
     settings->seed = CLI_CONFORM_DEFAULT_SEED;
     if (!cli_option_abi(args, OPTION_ABI, &request->abi) ||
-        !cli_option_time(args, OPTION_TIMEOUT, 1, 24, &request->plan.timeout_ms) ||
+        !cli_option_time(args, OPTION_TIMEOUT, 1, CLI_DAY_MS, &request->plan.timeout_ms) ||
         !read_filters(args, request->filter, sizeof(request->filter)) ||
         !cli_option_uint(args, OPTION_RANKS, 1, CONFORM_MAX_RANKS, &ranks) ||
         !cli_option_uint(args, OPTION_SEED, 0, INT64_MAX, &settings->seed) ||

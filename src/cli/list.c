@@ -1,5 +1,5 @@
 #include "cli/devices/render.h"
-#include "util/text.h"
+#include "cli/units.h"
 
 #include <gantry/recording.h>
 
@@ -40,7 +40,7 @@ static int show(const struct cli_args *args, const struct cli_source *source, co
 
 static int run(const struct cli_args *args)
 {
-    const char *sample = args->values[OPTION_SAMPLE], *path = args->values[OPTION_SAVE];
+    const char *path = args->values[OPTION_SAVE];
     bool saves_to_stdout = path && strcmp(path, "-") == 0;
     uint64_t sample_ms = CLI_GPM_WAIT_MS;
     struct cli_source source = {
@@ -51,9 +51,8 @@ static int run(const struct cli_args *args)
         .wants_topology = path != NULL,
     };
 
-    if (sample && (!gantry_text_to_ms(sample, 1, &sample_ms) || sample_ms > LONGEST_SAMPLE_MS))
-        return cli_usage_error(args, "--sample is \"%s\": expected a time up to 60s, such as 500ms",
-                               sample);
+    if (!cli_option_time(args, OPTION_SAMPLE, 0, LONGEST_SAMPLE_MS, &sample_ms))
+        return CLI_USAGE;
     source.gpm_wait_ms = source.wants_all ? (uint32_t)sample_ms : 0;
     cli_summary_want(&source);
     int exit_status = cli_source_read(&source);

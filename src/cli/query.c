@@ -1,13 +1,14 @@
 #include "cli/devices/smi.h"
+#include "cli/units.h"
 #include "util/clock.h"
 #include "util/text.h"
 
+#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_COLUMNS 512
-#define LONGEST_LOOP_MS 86400000
 
 enum {
     OPTION_GPU,
@@ -18,6 +19,7 @@ enum {
     OPTION_LOOP,
     OPTION_LOOP_MS,
     OPTION_LMS,
+    OPTION_FILE,
     OPTION_FROM,
     OPTION_NAMES
 };
@@ -29,9 +31,10 @@ static const struct cli_option options[] = {
     [OPTION_FORMAT] = { "format", 0, "FORMAT", "csv[,noheader][,nounits]" },
     [OPTION_JSON] = { "json", 0, NULL, "Print one JSON object, with the keys of gantry list" },
     [OPTION_ID] = CLI_OPTION_ID,
-    [OPTION_LOOP] = { "loop", 'l', "SECONDS", "Repeat until interrupted" },
+    [OPTION_LOOP] = { "loop", 'l', "SECONDS", "Repeat until interrupted (with no number, 5)", "5" },
     [OPTION_LOOP_MS] = { "loop-ms", 0, "MS", "The same in milliseconds; also -lms" },
     [OPTION_LMS] = { "lms", 0, "MS", NULL },
+    [OPTION_FILE] = { "filename", 'f', "FILE", "Write to this file instead of standard output" },
     [OPTION_FROM] = CLI_OPTION_FROM,
     [OPTION_NAMES] = { "help-query-gpu", 0, NULL, "List the fields" },
 };
@@ -42,26 +45,15 @@ struct query {
     size_t column_count;
     bool for_processes, with_header, with_units;
     uint64_t loop_ms;
+    const char *path; /* of the output, until it has been opened */
 };
-
-/* Gives the next word of a list with commas, or NULL after the last. */
-static const char *next_word(const char **rest, char word[static 128])
-{
-    if (!*rest)
-        return NULL;
-    size_t length = strcspn(*rest, ",");
-
-    snprintf(word, 128, "%.*s", (int)length, *rest);
-    *rest = (*rest)[length] ? *rest + length + 1 : NULL;
-    return gantry_text_trim(word);
-}
 
 static int parse_columns(const struct cli_args *args, const char *list, struct query *query)
 {
     const char *name, *nearest;
     char word[128];
 
-    while ((name = next_word(&list, word))) {
+    while ((name = gantry_text_next_entry(&list, word, sizeof(word)))) {
         struct cli_smi_field *column = &query->columns[query->column_count];
 
         if (!name[0])
@@ -88,7 +80,7 @@ static int parse_format(const struct cli_args *args, struct query *query)
     int choice;
 
     query->with_header = query->with_units = true;
-    while ((name = next_word(&list, word))) {
+    while ((name = gantry_text_next_entry(&list, word, sizeof(word)))) {
         if (!gantry_text_to_choice(name, "csv|noheader|nounits", &choice))
             return cli_usage_error(args, "--format has \"%s\": expected csv, noheader or nounits",
                                    name);
@@ -101,14 +93,10 @@ static int parse_format(const struct cli_args *args, struct query *query)
 static int parse_loop(const struct cli_args *args, struct query *query)
 {
     for (int option = OPTION_LOOP; option <= OPTION_LMS; option++) {
-        const char *text = args->values[option];
-
-        if (!text)
+        if (!args->values[option])
             continue;
-        if (!gantry_text_to_ms(text, option == OPTION_LOOP ? 1000 : 1, &query->loop_ms) ||
-            query->loop_ms == 0 || query->loop_ms > LONGEST_LOOP_MS)
-            return cli_usage_error(args, "--%s is \"%s\": expected a time from 1 ms to a day",
-                                   options[option].name, text);
+        if (!cli_option_time(args, option, 1, CLI_DAY_MS, &query->loop_ms))
+            return CLI_USAGE;
         if (query->source.is_json)
             return cli_usage_error(args, "--json prints one object: it cannot be looped");
         if (query->source.from)
@@ -178,6 +166,22 @@ static void wait_for_round(uint64_t *due_ns, uint64_t loop_ms)
         gantry_sleep_ns(*due_ns - now_ns);
 }
 
+/* Only once there is an answer, so that a failure leaves an earlier file as it was. */
+static int open_output(struct query *query)
+{
+    const char *path = query->path;
+    FILE *file = path ? fopen(path, "we") : NULL;
+
+    query->path = NULL;
+    if (!path)
+        return CLI_OK;
+    if (!file)
+        return cli_fail(CLI_USAGE, "cannot write %s: %s", path, strerror(errno));
+    dup2(fileno(file), STDOUT_FILENO);
+    fclose(file);
+    return CLI_OK;
+}
+
 static int answer(struct query *query)
 {
     uint64_t due_ns = 0;
@@ -185,7 +189,7 @@ static int answer(struct query *query)
     for (;; wait_for_round(&due_ns, query->loop_ms)) {
         int exit_status = cli_source_read(&query->source);
 
-        if (exit_status != CLI_OK)
+        if (exit_status != CLI_OK || (exit_status = open_output(query)) != CLI_OK)
             return exit_status;
         if (query->source.is_json)
             return cli_source_print_json(&query->source);
@@ -210,6 +214,7 @@ static int run(const struct cli_args *args)
         .source = { args->values[OPTION_FROM], args->values[OPTION_ID],
                     .is_json = args->values[OPTION_JSON] != NULL, .gpm_wait_ms = CLI_GPM_WAIT_MS },
         .for_processes = process_list != NULL,
+        .path = args->values[OPTION_FILE],
     };
 
     if (args->values[OPTION_NAMES]) {

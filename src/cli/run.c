@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/nccl_env.h"
 #include "cli/ranks.h"
-#include "util/text.h"
+#include "cli/units.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -35,17 +35,6 @@ static const struct cli_option options[] = {
     [OPTION_NO_PLUGIN] = { "no-plugin", 0, NULL, "Do not point NCCL at Gantry's plugin" },
 };
 
-static bool read_time(const struct cli_args *args, int option, uint64_t *ms)
-{
-    const char *text = args->values[option];
-
-    if (!text || (gantry_text_to_ms(text, 1000, ms) && *ms > 0))
-        return true;
-    cli_usage_error(args, "--%s is \"%s\": expected a time above zero, such as 90s or 2h",
-                    options[option].name, text);
-    return false;
-}
-
 /* Leaves plan->count at 0 without --ranks. Returns false after a usage error. */
 static bool read_plan(const struct cli_args *args, struct cli_ranks_plan *plan)
 {
@@ -64,8 +53,8 @@ static bool read_plan(const struct cli_args *args, struct cli_ranks_plan *plan)
     }
     if (!cli_option_uint(args, OPTION_RANKS, 1, CLI_RANKS_LIMIT, &count) ||
         !cli_option_choice(args, OPTION_SPLIT_HOSTS, "auto|always|never", &split_hosts) ||
-        !read_time(args, OPTION_TIMEOUT, &plan->timeout_ms) ||
-        !read_time(args, OPTION_GRACE, &plan->grace_ms))
+        !cli_option_time(args, OPTION_TIMEOUT, 1, 365 * CLI_DAY_MS, &plan->timeout_ms) ||
+        !cli_option_time(args, OPTION_GRACE, 1, CLI_DAY_MS, &plan->grace_ms))
         return false;
     plan->count = (uint32_t)count;
     plan->program = args->operands[0];

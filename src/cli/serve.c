@@ -6,14 +6,12 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9400"
 #define SHORTEST_INTERVAL_MS 100
-#define LONGEST_INTERVAL_HOURS 1
 
 enum {
     OPTION_LISTEN,
@@ -29,11 +27,10 @@ static const struct cli_option options[] = {
 
 static bool add_names(const struct cli_args *args, const char *list, unsigned *names)
 {
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-        char word[64];
-        int choice;
+    char entry[64];
+    int choice;
 
-        snprintf(word, sizeof(word), "%.*s", (int)strcspn(at, ","), at);
+    for (const char *word; (word = gantry_text_next_entry(&list, entry, sizeof(entry)));) {
         if (!gantry_text_to_choice(word, SERVE_NAMES, &choice)) {
             cli_usage_error(args, "--names has \"%s\": expected " SERVE_NAMES, word);
             return false;
@@ -79,8 +76,7 @@ static int run(const struct cli_args *args)
     struct serve_socket socket;
     unsigned names = 0;
 
-    if (!cli_option_time(args, OPTION_INTERVAL, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_HOURS,
-                         &interval_ms))
+    if (!cli_option_time(args, OPTION_INTERVAL, SHORTEST_INTERVAL_MS, CLI_HOUR_MS, &interval_ms))
         return CLI_USAGE;
     for (int i = 0; i < args->given_count; i++) {
         if (args->given[i].option == OPTION_NAMES && !add_names(args, args->given[i].value, &names))

@@ -84,18 +84,13 @@ static bool glob_matches(const char *name, const char *glob)
 
 bool conform_name_matches(const char *name, const char *globs)
 {
-    for (;; globs++) {
-        size_t length = strcspn(globs, ",");
-        char copy[256];
+    char entry[256];
 
-        snprintf(copy, sizeof(copy), "%.*s", (int)GANTRY_MIN(length, sizeof(copy)), globs);
-        char *glob = gantry_text_trim(copy);
-
+    for (char *glob; (glob = gantry_text_next_entry(&globs, entry, sizeof(entry)));) {
         if (*glob && glob[strlen(glob) - 1] == '/')
             glob[strlen(glob) - 1] = '\0';
         if (glob_matches(name, glob))
             return true;
-        if (!*(globs += length))
-            return false;
     }
+    return false;
 }

@@ -227,3 +227,14 @@ void gantry_nearest_offer(struct gantry_nearest *nearest, const char *known)
         nearest->distance = distance;
     }
 }
+
+char *gantry_text_next_entry(const char **rest, char *word, size_t size)
+{
+    if (!*rest)
+        return NULL;
+    size_t length = strcspn(*rest, ",");
+
+    snprintf(word, size, "%.*s", (int)GANTRY_MIN(length, size), *rest);
+    *rest = (*rest)[length] ? *rest + length + 1 : NULL;
+    return gantry_text_trim(word);
+}

@@ -14,6 +14,10 @@ void gantry_text_append(char *buffer, size_t size, const char *format, ...) GANT
 /* In place: drops surrounding white space, then one pair of quotes. Returns the new start. */
 char *gantry_text_trim(char *text);
 
+/* Copies the next entry of a list with commas into `word`, cut to fit, and returns it trimmed; NULL
+ * after the last. *rest starts as the list, which may be NULL. */
+char *gantry_text_next_entry(const char **rest, char *word, size_t size);
+
 /* In place: replaces control characters and bytes that are not UTF-8 with '?', so that the text is
  * safe on a terminal and valid in JSON. */
 void gantry_text_sanitize(char *text);

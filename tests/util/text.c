@@ -140,6 +140,17 @@ static void only_printable_utf8_survives(void **state)
     }
 }
 
+static void a_list_gives_each_entry_trimmed_and_cut(void **state)
+{
+    static const char *const entries[] = { "a", "b", "", "1234567", "" };
+    const char *rest = "a, b ,,123456789,";
+    char word[8];
+
+    for (size_t i = 0; i < GANTRY_LENGTH(entries); i++)
+        assert_string_equal(gantry_text_next_entry(&rest, word, sizeof(word)), entries[i]);
+    assert_null(gantry_text_next_entry(&rest, word, sizeof(word)));
+}
+
 static void a_slip_finds_its_word_and_a_stranger_none(void **state)
 {
     char long_word[200] = "";
@@ -172,6 +183,7 @@ int main(void)
         cmocka_unit_test(sizes_are_written_in_the_largest_unit),
         cmocka_unit_test(trimming_and_appending),
         cmocka_unit_test(only_printable_utf8_survives),
+        cmocka_unit_test(a_list_gives_each_entry_trimmed_and_cut),
         cmocka_unit_test(a_slip_finds_its_word_and_a_stranger_none),
         cmocka_unit_test(the_generator_is_splitmix64),
     };

@@ -11,8 +11,7 @@
 
 #define LONGEST_INDEX 4 /* digits; a longer number is a serial number */
 
-/* Left open to the end: shutting NVML down is an eighth of a query's time, and exit frees it all.
- */
+/* Left open to the end: shutting NVML down is slow, and exit frees it all. */
 static gantry_host *the_host;
 
 void cli_source_want(struct cli_source *source, gantry_field field)
@@ -96,14 +95,13 @@ static bool is_chosen(const struct cli_source *source, const gantry_item *gpu)
 
 static int choose_gpus(struct cli_source *source)
 {
+    const char *rest = source->ids;
     const gantry_item *gpu;
+    char entry[256];
 
     for (size_t i = 0; !source->ids && (gpu = gantry_snapshot_gpu(source->snapshot, i)); i++)
         source->gpus[source->gpu_count++] = gpu;
-    for (const char *at = source->ids; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-        char id[256];
-
-        snprintf(id, sizeof(id), "%.*s", (int)strcspn(at, ","), at);
+    for (const char *id; (id = gantry_text_next_entry(&rest, entry, sizeof(entry)));) {
         gantry_status status = find_gpu(source, id, &gpu);
 
         if (status != GANTRY_OK)

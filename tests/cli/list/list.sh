@@ -57,6 +57,8 @@ test_verbose_gives_values_and_reasons() {
     expect_exit 0 gantry list -v --sample 0
     expect_line out ' +Tensor core activity +- \(not ready\)'
     expect_exit 2 gantry list --sample soon
+    expect_exit 2 gantry list --sample 500
+    expect_text err 'from 0ms to 60s'
 }
 
 test_the_place_of_a_device_that_sysfs_knows_comes_from_there() {

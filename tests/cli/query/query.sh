@@ -69,6 +69,29 @@ test_a_loop_prints_one_header_and_follows_the_gpu() {
     }
 }
 
+test_a_loop_needs_no_number() {
+    scenario ''
+    mkfifo rows
+    gantry query --query-gpu=index -l --format=csv -f rows &
+    expect_exit 0 timeout 60 head -2 rows
+    kill $!
+    expect_out index 0
+    expect_exit 2 gantry query --query-gpu=index --json -l
+    expect_text err 'cannot be looped'
+}
+
+test_a_file_is_replaced_only_by_an_answer() {
+    echo earlier >rows
+    scenario nvmlInit_v2=9
+    expect_exit 1 gantry query --query-gpu=index -f rows
+    expect_text rows earlier
+    scenario ''
+    expect_exit 0 gantry query --query-gpu=index --filename=rows
+    [[ ! -s out && $(<rows) == $'index\n0' ]]
+    expect_exit 2 gantry query --query-gpu=index -f missing/rows
+    expect_text err 'cannot write missing/rows'
+}
+
 test_a_recording_is_marked_beside_the_csv() {
     expect_exit 0 gantry query --query-gpu=count -i 7 --from "$RECORDINGS/nvswitch-8gpu-simulated.json"
     expect_out count 8

@@ -22,10 +22,10 @@ static void a_rate_never_shows_as_1000(void **state)
 
 static bool reads(const char *text, uint64_t *ms)
 {
-    static const struct cli_option option = { "wait" };
+    static const struct cli_option option = { "wait", 0, "TIME" };
     static const struct cli_command command = { "test", .options = &option };
 
-    return cli_option_time(&(struct cli_args){ &command, { text } }, 0, 200, 1, ms);
+    return cli_option_time(&(struct cli_args){ &command, { text } }, 0, 200, CLI_HOUR_MS, ms);
 }
 
 static void a_time_keeps_within_its_bounds(void **state)
