@@ -1,14 +1,14 @@
 pkg_check_modules(cli_libraries REQUIRED IMPORTED_TARGET jansson libmicrohttpd ncursesw)
 
 add_executable(gantry
-    bench.c check.c command.c conform.c env.c json.c list.c main.c nccl_env.c query.c ranks.c
+    bench.c check.c children.c command.c conform.c env.c json.c list.c main.c nccl_env.c query.c ranks.c
     results.c run.c serve.c top.c topo.c units.c
     bench/binding.c bench/figures.c bench/measure.c bench/output.c bench/pattern.c
     bench/plugin_channel.c bench/rank.c bench/series.c bench/team_channel.c
     check/cuda.c check/gin.c check/gpu.c check/handles.c check/health.c check/libraries.c
     check/lines.c check/matrix.c check/nccl.c check/pair_table.c check/pairs.c check/session.c
     check/supervise.c check/worker.c
-    conform/choice.c conform/junit.c conform/launcher.c conform/report.c conform/run.c
+    conform/choice.c conform/junit.c conform/launcher.c conform/orphans.c conform/report.c conform/run.c
     devices/details.c devices/dot.c devices/matrix.c devices/paths.c devices/smi_names.c
     devices/smi_values.c devices/source.c devices/summary.c devices/table.c devices/value.c
     ranks/become.c ranks/keeper.c

@@ -43,6 +43,7 @@ struct conform_order {
     uint32_t case_index;
     uint64_t communicator;
     uint64_t limit_ms[CONFORM_PACE_COUNT];
+    bool is_hurried; /* a case that takes long may do less */
 };
 
 /* When ranks disagree, the kind that comes last here is taken for the cause. */

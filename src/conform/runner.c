@@ -76,6 +76,7 @@ static struct conform_order make_order(struct conform_runner *runner, enum confo
         .task = task,
         .abi = abi,
         .communicator = gantry_mix64(runner->seed + ++runner->orders),
+        .is_hurried = runner->has_budget,
     };
 
     for (int pace = 0; pace < CONFORM_PACE_COUNT; pace++)

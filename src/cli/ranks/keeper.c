@@ -1,17 +1,16 @@
 #include "cli/ranks/keeper.h"
 
+#include "cli/children.h"
 #include "util/clock.h"
 #include "util/macros.h"
 
 #include <gantry/deadline.h>
 
-#include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -162,37 +161,13 @@ static void watch(struct keeper *keeper, int launcher_fd, int signal_fd)
     }
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    char path[64], text[256] = "";
-
-    snprintf(path, sizeof(path), "/proc/%d/stat", (int)pid);
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return 0;
-    text[fread(text, 1, sizeof(text) - 1, file)] = '\0';
-    fclose(file);
-    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
-    const char *name_end = strrchr(text, ')');
-
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
-/* An unreaped child's number cannot pass to another process, so no stranger is hit. */
 static void kill_children(void)
 {
-    DIR *processes = opendir("/proc");
+    struct cli_children children;
 
-    if (!processes)
-        return;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-
-        if (pid > 0 && parent_of(pid) == getpid())
-            kill(pid, SIGKILL);
-    }
-    closedir(processes);
+    cli_children_list(&children);
+    for (size_t i = 0; i < children.count; i++)
+        kill(children.pids[i], SIGKILL);
 }
 
 /* What the ranks left running has become ours. A tee or a clean-up helper gets a moment to finish;

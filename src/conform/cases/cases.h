@@ -22,6 +22,10 @@ static inline size_t conform_rounds(size_t full, size_t quick)
     return conform_self.settings.quick ? quick : full;
 }
 
+/* Whether a hurried case, whose operations began at `since_ns`, should do fewer from here on. Every
+ * rank must ask, and all get the same answer. */
+bool conform_is_late(struct conform_team *team, uint64_t since_ns);
+
 /* Where two ranks do, they are the first and the last: the likeliest to be on different hosts. */
 static inline uint32_t conform_last(const struct conform_team *team)
 {

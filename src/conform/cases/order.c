@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #define MAX_STEPS 32
+#define LATE_STEPS 8
 #define MAX_BEFORE 4
 #define PROBE_BYTES 64
 #define WINDOW_BYTES (8 * MIB)
@@ -119,10 +120,13 @@ static void watch(struct conform_team *team, plan_step *plan)
     op.target = conform_data(team, "target", WINDOW_BYTES);
     op.signals = conform_signals(team, GANTRY_LENGTH(sizes) * words_per_size);
     op.target->is_rewritten = true;
+    uint64_t since_ns = gantry_now_ns();
+
     for (size_t number = 0; number < rounds; number++) {
         size_t size = number % GANTRY_LENGTH(sizes), lap = number / GANTRY_LENGTH(sizes);
+        size_t most_steps = conform_is_late(team, since_ns) ? LATE_STEPS : MAX_STEPS;
         struct round round = {
-            .count = GANTRY_MIN(WINDOW_BYTES / sizes[size], MAX_STEPS),
+            .count = GANTRY_MIN(WINDOW_BYTES / sizes[size], most_steps),
             .value = lap + 1,
             .naps = number % 2 == 0,
         };

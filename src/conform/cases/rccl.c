@@ -2,6 +2,8 @@
  * assume beyond that is in vendor.c. */
 #include "conform/cases/cases.h"
 
+#include "util/clock.h"
+
 #define BLOCKS_IN_FLIGHT 16
 #define SIGNAL_WORDS 16
 #define STRESS_SIGNALS 10000
@@ -165,9 +167,12 @@ static void stress(CONFORM_CASE)
 {
     struct conform_case small = { .bytes = 256 };
     struct conform_op op = open_put_signal(team, &small, BLOCKS_IN_FLIGHT);
+    uint64_t since_ns = gantry_now_ns();
 
     op.peer = conform_last(team);
     for (size_t i = 0; i < STRESS_SIGNALS; i++) {
+        if (i % 256 == 255 && conform_is_late(team, since_ns))
+            break;
         op.source_offset = op.target_offset = i % BLOCKS_IN_FLIGHT * op.bytes;
         conform_drain(team, BLOCKS_IN_FLIGHT - 1);
         conform_play(team, &op);

@@ -1,6 +1,7 @@
 /* What a signal does to its word. */
 #include "conform/cases/cases.h"
 
+#include "util/clock.h"
 #include "util/random.h"
 
 static void null_handles(CONFORM_CASE)
@@ -68,9 +69,12 @@ static void reset(CONFORM_CASE)
 static void competing(CONFORM_CASE)
 {
     struct conform_op op = conform_simple_op(team);
+    uint64_t since_ns = gantry_now_ns();
 
     op.bytes = 0;
     for (size_t i = 0; i < conform_rounds(20000, 4000); i++) {
+        if (i % 256 == 255 && conform_is_late(team, since_ns))
+            break;
         op.context = (int)(i % (size_t)team->contexts);
         op.is_add = i % 3 == 0;
         for (op.origin = 0; op.origin < team->ranks; op.origin++) {

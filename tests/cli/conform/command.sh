@@ -132,6 +132,25 @@ test_quick_cuts_its_deadlines_once_one_has_passed() {
         (.[1].detail | contains("--quick cut this deadline"))'
 }
 
+test_quick_thins_the_long_cases_of_a_slow_plugin() {
+    GANTRY_TEST_FAULT=dawdles expect_exit 0 gantry conform "$faulty" --abi rma-v15 --quick --json \
+        --filter 'IPutSignalStress10k,signal/competing,order/puts-before-signal'
+    expect_json out '[.results[] | .status == "pass" and (.detail | contains("fewer operations"))] ==
+        [true, true, true]'
+}
+
+test_what_a_plugin_forks_is_ended_and_our_own_children_are_not() {
+    local pid
+    # shellcheck disable=SC2016 # for the inner shell
+    GANTRY_TEST_FAULT=forks-a-helper expect_exit 0 bash -c 'sleep 60 & echo $! >ours; exec "$@"' - \
+        gantry conform "$faulty" "${patient[@]}" --filter self/in-place
+    kill "$(<ours)"
+    [[ -s helpers ]]
+    while read -r pid; do
+        [[ ! -e /proc/$pid ]] || fail "process $pid is left"
+    done <helpers
+}
+
 test_what_a_plugin_prints_stays_out_of_the_report() {
     GANTRY_TEST_FAULT=prints expect_exit 0 gantry conform "$faulty" "${patient[@]}" --json --filter self
     expect_json out '.results | length == 4'

@@ -50,6 +50,13 @@ test_quick_does_not_wait_long_for_a_library_to_load() {
     expect_text err "hung in dlopen, for over 5 s"
 }
 
+test_quick_finishes_though_every_case_hangs() {
+    GANTRY_TEST_FAULT=hangs-in-finalize expect_exit 1 gantry conform "$(fake faulty_plugin)" --quick \
+        --abi rma-v15 --json
+    expect_json out '(.results[0].detail | contains("hung in finalize")) and
+        all(.results[]; .status != "pass") and (.results[-1].case | startswith("vendor/"))'
+}
+
 test_every_rule_has_a_fault() {
     gantry conform --list | cut -d' ' -f1 | cut -d/ -f1,2 | sort -u >rules
     rows | cut -d'|' -f2 | cut -d/ -f1,2 | sort -u | diff rules -

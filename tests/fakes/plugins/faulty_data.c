@@ -98,6 +98,13 @@ REFUSES(dies_with_any_block, history.destroyed_blocks)
 REFUSES(dies_with_any_instance, history.finalized)
 REFUSES(needs_main_thread, gettid() != getpid())
 
+/* Correct, but slow. */
+static result dawdles(struct op op)
+{
+    usleep(500);
+    return forward(op);
+}
+
 static result mixes_kinds_up(struct op op)
 {
     static bool has_get;
@@ -413,6 +420,7 @@ const struct fault data_faults[] = {
     { "freezes-registrations", freezes_registrations },
     { "has-rare-bug", has_rare_bug },
     { "waits-for-the-dead", waits_for_the_dead, .slots.test = test_forever },
+    { "dawdles", dawdles },
     { "hides-errors", hides_errors },
     { "needs-strict-flag", needs_strict_flag },
     { "has-no-spare-depth", has_no_spare_depth },

@@ -88,6 +88,30 @@ static void wait_for_other_groups(void)
     closing--;
 }
 
+/* In a session of its own, as a daemon would be. It leaves its pid in the file helpers. */
+static void start_helper(void)
+{
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        setsid();
+        sleep(600);
+        _exit(0);
+    }
+    FILE *file = fopen("helpers", "ae");
+
+    if (file) {
+        fprintf(file, "%d\n", (int)pid);
+        fclose(file);
+    }
+}
+
+static result hangs_in_finalize(void *instance)
+{
+    pause();
+    return correct.finalize(instance);
+}
+
 static void *own_instance;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -97,6 +121,7 @@ PROPERTIES(overruns_properties, memset(out + 1, 0, 8))
 INIT(initialises_once, REFUSE_IF(history.finalized))
 INIT(keeps_one_thread, pthread_once(&once, start_thread))
 INIT(always_logs, logger(GANTRY_PLUGIN_LOG_INFO, 0, __FILE__, __LINE__, "starting"))
+INIT(forks_a_helper, start_helper())
 INIT(declines, return decline(logger))
 INIT(prints, puts("{ not the report"); fflush(stdout))
 CONNECT(needs_own_instance, REFUSE_IF(instance != own_instance))
@@ -167,6 +192,8 @@ const struct fault setup_faults[] = {
     { "initialises-once", .slots.init = initialises_once },
     { "keeps-one-thread", .slots.init = keeps_one_thread },
     { "always-logs", .slots.init = always_logs },
+    { "forks-a-helper", .slots.init = forks_a_helper },
+    { "hangs-in-finalize", .slots.finalize = hangs_in_finalize },
     { "declines", .slots.init = declines },
     { "prints", .slots.init = prints },
     { "needs-own-instance", .slots = { .listen = note_instance, .connect = needs_own_instance } },
