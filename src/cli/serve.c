@@ -1,6 +1,7 @@
 #include "cli/serve/collector.h"
 #include "cli/serve/http.h"
 #include "cli/serve/listen.h"
+#include "cli/serve/microhttpd.h"
 #include "cli/units.h"
 #include "util/text.h"
 
@@ -59,7 +60,7 @@ static int serve(const struct serve_socket *socket, uint64_t interval_ms, unsign
 
     if (stop_fd < 0)
         return cli_fail(CLI_FAILED, "cannot catch signals: %s", strerror(errno));
-    if (!serve_collector_start(interval_ms, names))
+    if (!serve_mhd_load() || !serve_collector_start(interval_ms, names))
         return CLI_FAILED;
     cli_warn("serving http://%s/metrics", socket->address);
     bool has_served = serve_http(socket->fd, stop_fd);

@@ -74,6 +74,17 @@ static void write_metrics(struct edition *edition, const gantry_snapshot *previo
     close_answer(page.stream, &edition->metrics);
 }
 
+/* A GPU that the driver no longer lists changes its place in a snapshot. */
+static int64_t state_before(const gantry_snapshot *before, const gantry_item *gpu, size_t place)
+{
+    const gantry_item *earlier = gantry_snapshot_gpu(before, place);
+    const char *uuid = cli_text_or(gpu, GANTRY_FIELD_UUID, NULL);
+
+    if (before && uuid)
+        gantry_snapshot_find(before, uuid, &earlier);
+    return cli_int_or(earlier, GANTRY_FIELD_STATE, GANTRY_GPU_OK);
+}
+
 /* Once for each change, so that a fault does not fill the journal. */
 static void log_changes(const struct edition *before, const struct edition *now)
 {
@@ -86,8 +97,7 @@ static void log_changes(const struct edition *before, const struct edition *now)
     for (size_t i = 0; (gpu = gantry_snapshot_gpu(now->snapshot, i)); i++) {
         int64_t state = cli_int_or(gpu, GANTRY_FIELD_STATE, GANTRY_GPU_OK);
 
-        if (state !=
-            cli_int_or(gantry_snapshot_gpu(before->snapshot, i), GANTRY_FIELD_STATE, GANTRY_GPU_OK))
+        if (state != state_before(before->snapshot, gpu, i))
             cli_warn("GPU %d is %s%s%s", (int)cli_int_or(gpu, GANTRY_FIELD_INDEX, -1),
                      cli_text_or(gpu, GANTRY_FIELD_STATE, "?"), state == GANTRY_GPU_OK ? "" : ": ",
                      cli_text_or(gpu, GANTRY_FIELD_PROBLEM, ""));

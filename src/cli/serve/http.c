@@ -2,9 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/serve/collector.h"
+#include "cli/serve/microhttpd.h"
 #include "util/clock.h"
 
-#include <microhttpd.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,9 +56,10 @@ static uint64_t send_away(void)
         }
         if (!oldest || (count <= MOST_CONNECTIONS && oldest->due_ns > gantry_now_ns()))
             return oldest ? oldest->due_ns : 0;
-        shutdown(MHD_get_connection_info(oldest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-                     ->connect_fd,
-                 SHUT_RDWR);
+        shutdown(
+            serve_mhd.get_connection_info(oldest->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+                ->connect_fd,
+            SHUT_RDWR);
         oldest->due_ns = 0;
     }
 }
@@ -90,22 +91,22 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned code, c
                              struct serve_answer answer)
 {
     struct MHD_Response *response =
-        answer.body
-            ? MHD_create_response_from_buffer(answer.length, answer.body, MHD_RESPMEM_MUST_FREE)
-            : NULL;
+        answer.body ? serve_mhd.create_response_from_buffer(answer.length, answer.body,
+                                                            MHD_RESPMEM_MUST_FREE)
+                    : NULL;
 
     if (!response) {
         free(answer.body);
         return MHD_NO;
     }
-    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    serve_mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    serve_mhd.add_response_header(response, "X-Content-Type-Options", "nosniff");
     if (code == MHD_HTTP_METHOD_NOT_ALLOWED)
-        MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-    enum MHD_Result result = MHD_queue_response(
+        serve_mhd.add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = serve_mhd.queue_response(
         connection, answer.is_unavailable ? MHD_HTTP_SERVICE_UNAVAILABLE : code, response);
 
-    MHD_destroy_response(response);
+    serve_mhd.destroy_response(response);
     begin_turn(connection);
     return result;
 }
@@ -118,12 +119,12 @@ static enum MHD_Result reply_text(struct MHD_Connection *connection, unsigned co
 
 static bool has_body(struct MHD_Connection *connection)
 {
-    const char *length =
-        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    const char *length = serve_mhd.lookup_connection_value(connection, MHD_HEADER_KIND,
+                                                           MHD_HTTP_HEADER_CONTENT_LENGTH);
 
     return (length && strcmp(length, "0") != 0) ||
-           MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-                                       MHD_HTTP_HEADER_TRANSFER_ENCODING);
+           serve_mhd.lookup_connection_value(connection, MHD_HEADER_KIND,
+                                             MHD_HTTP_HEADER_TRANSFER_ENCODING);
 }
 
 static enum MHD_Result route(struct MHD_Connection *connection, const char *path)
@@ -169,7 +170,7 @@ static int poll_ms(struct MHD_Daemon *daemon, uint64_t due_ns)
                                   : (int)((due_ns - now_ns) / GANTRY_NS_PER_MS) + 1;
     MHD_UNSIGNED_LONG_LONG theirs;
 
-    if (MHD_get_timeout(daemon, &theirs) == MHD_YES && (ours < 0 || theirs < (unsigned)ours))
+    if (serve_mhd.get_timeout(daemon, &theirs) == MHD_YES && (ours < 0 || theirs < (unsigned)ours))
         return (int)GANTRY_MIN(theirs, TURN_NS / GANTRY_NS_PER_MS);
     return ours;
 }
@@ -177,7 +178,8 @@ static int poll_ms(struct MHD_Daemon *daemon, uint64_t due_ns)
 bool serve_http(int listener, int stop_fd)
 {
     /* clang-format off */
-    struct MHD_Daemon *daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, NULL,
+    struct MHD_Daemon *daemon = serve_mhd.start_daemon(
+        MHD_USE_EPOLL, 0, NULL, NULL, on_request, NULL,
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTION_ROOM,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)REQUEST_BYTES,
@@ -191,13 +193,13 @@ bool serve_http(int listener, int stop_fd)
         return false;
     }
     struct pollfd fds[] = { { stop_fd, POLLIN },
-                            { MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+                            { serve_mhd.get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                               POLLIN } };
 
     while (!fds[0].revents) {
-        MHD_run(daemon);
+        serve_mhd.run(daemon);
         poll(fds, GANTRY_LENGTH(fds), poll_ms(daemon, send_away()));
     }
-    MHD_stop_daemon(daemon);
+    serve_mhd.stop_daemon(daemon);
     return true;
 }

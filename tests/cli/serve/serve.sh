@@ -132,6 +132,35 @@ test_idle_connections_make_room_for_a_scrape() {
     (($(find "/proc/$server/fd" -lname 'socket:*' | wc -l) <= 129 && next > first))
 }
 
+test_only_serve_needs_libmicrohttpd() {
+    echo text >libmicrohttpd.so.12
+    export LD_LIBRARY_PATH=$PWD
+    expect_exit 0 gantry query --query-gpu=name
+    expect_exit 1 gantry serve --listen 127.0.0.1:0
+    expect_text err 'serving needs libmicrohttpd'
+}
+
+test_the_log_follows_a_gpu_that_leaves_the_list() {
+    start_server gpus=2
+    eventually has_metric "gantry_gpu_up\{$GPU0\} 1"
+    set_rules 'gpus=1; gpu0.uuid=GPU-00000001-5151-4000-8000-000000000001'
+    eventually grep -q 'GPU 0 is lost' log
+    set_rules gpus=2
+    eventually grep -q 'is ok' log
+    expect_text log 'GPU 0 is ok'
+}
+
+test_the_manual_names_only_metrics_that_exist() {
+    local name
+    start_server 'fabric; gpus=2' --names gantry,dcgm,all-smi
+    eventually has_metric 'gantry_gpu_xid_events_total.* 0'
+    set_rules 'fabric; gpus=2; gpu0.xids=31; gpu*.licensed=1; gpu1.mig=1; gpu1.migs=1'
+    grep -oE '(gantry|all_smi|DCGM_FI)_[A-Za-z_]+' "$GANTRY_TEST_SOURCE/docs/monitoring.md" >names
+    while read -r name; do
+        grep -q "^$name" out || eventually has_metric "$name.*"
+    done <names
+}
+
 test_wrong_usage_and_a_port_in_use() {
     start_server ''
     expect_exit 1 gantry serve --listen "127.0.0.1:$port"
