@@ -11,6 +11,7 @@ struct row {
     gantry_status status;
     char problem[GANTRY_PROBLEM_BYTES];
     gantry_item *item; /* NULL unless the GPU answered */
+    uint64_t answered_ns;
     struct gantry_member *member;
 };
 
@@ -23,6 +24,7 @@ static void finish_row(struct gantry_slot *slot, uint64_t timeout_ms, struct row
     }
     row->status = slot->status;
     row->item = slot->result;
+    row->answered_ns = slot->result_ns;
     slot->result = NULL;
     if (row->status != GANTRY_OK)
         snprintf(row->problem, sizeof(row->problem), "%s", slot->problem);
@@ -104,7 +106,7 @@ static void add_row(gantry_item *host, const struct row *row, const struct gantr
     gantry_item_set_int(reader.item, GANTRY_FIELD_STATE, state_of(row->status));
     gantry_item_set_text(reader.item, GANTRY_FIELD_PROBLEM, row->problem);
     if (row->status == GANTRY_OK)
-        member->answered_ns = now_ns;
+        member->answered_ns = row->answered_ns;
     uint64_t age_ms = (now_ns - member->answered_ns) / GANTRY_NS_PER_MS;
 
     if (member->answered_ns)

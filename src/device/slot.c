@@ -265,6 +265,7 @@ static void poll_gpu(void *argument)
     }
     if (code != GANTRY_NVML_SUCCESS)
         give_up(slot, caller.call, code);
+    slot->result_ns = gantry_now_ns();
 }
 
 void gantry_slot_poll(struct gantry_slot *slot, const struct gantry_request *request)

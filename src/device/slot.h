@@ -34,6 +34,7 @@ struct gantry_slot {
     struct gantry_xid_watch watch;
     struct gantry_xid_tally drained;
     gantry_item *result; /* NULL unless `status` is GANTRY_OK */
+    uint64_t result_ns;  /* when it was complete */
     gantry_status status;
     char problem[GANTRY_PROBLEM_BYTES];
     struct gantry_peer_probe *peers;

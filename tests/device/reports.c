@@ -176,6 +176,7 @@ static void a_call_that_blocks_costs_one_deadline_and_one_thread(void)
     assert_text(gpu(1), PCI_BUS_ID, "0000:28:00.0");
     assert_unknown(gpu(1), TEMPERATURE_CELSIUS, TIMEOUT);
     assert_real(gpu(2), POWER_WATTS, 312.45);
+    assert_true(real_of(gpu(2), F(SAMPLE_AGE_SECONDS)) > 0); /* it has aged during the wait */
     assert_text(part(0, F(PEERS), 1), P2P_READ, "ok");
     size_t threads = test_count_entries("/proc/self/task");
 
