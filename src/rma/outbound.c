@@ -7,9 +7,11 @@
 
 #include <string.h>
 
-/* A GPU transfer takes large slots only if it fills this many: its two copies overlap in all but
- * the first and the last fragment. */
-#define LARGE_FRAGMENTS 4
+/* A GPU transfer's two copies overlap in all but its first and last fragment, so it is cut into
+ * several; yet each costs the copy engines about 10 us, so long ones take the largest. */
+#define LONG_FRAGMENT ((size_t)2 << 20)
+#define LONG_TRANSFER (4 * LONG_FRAGMENT)
+#define LONGEST_TRANSFER (16 * LONG_FRAGMENT)
 
 static struct gantry_outgoing *entry_at(struct gantry_outbound *out, uint64_t count)
 {
@@ -18,13 +20,13 @@ static struct gantry_outgoing *entry_at(struct gantry_outbound *out, uint64_t co
 
 static size_t largest_fragment(const struct gantry_request *request)
 {
-    size_t large = gantry_slot_bytes(GANTRY_SLOT_LARGE);
+    uint64_t bytes = request->message.bytes;
 
-    if (!request->gpu && !request->peer->link->shares_memory)
-        return large;
-    return request->gpu && request->message.bytes >= LARGE_FRAGMENTS * large
-               ? large
-               : gantry_slot_bytes(GANTRY_SLOT_MEDIUM);
+    if (!request->peer->link->shares_memory && (!request->gpu || bytes >= LONG_TRANSFER))
+        return LONG_FRAGMENT;
+    if (!request->gpu || bytes < LONG_TRANSFER)
+        return gantry_slot_bytes(GANTRY_SLOT_MEDIUM);
+    return bytes < LONGEST_TRANSFER ? LONG_FRAGMENT : gantry_slot_bytes(GANTRY_SLOT_LARGE);
 }
 
 /* Each make_* turns `entry`, a copy of the request's message, into its next fragment. It returns

@@ -8,7 +8,7 @@ static const struct {
 } sizes[GANTRY_SLOT_SIZES] = {
     [GANTRY_SLOT_SMALL] = { (size_t)8 << 10, 1 },
     [GANTRY_SLOT_MEDIUM] = { (size_t)256 << 10, 2 },
-    [GANTRY_SLOT_LARGE] = { (size_t)2 << 20, 5 },
+    [GANTRY_SLOT_LARGE] = { (size_t)4 << 20, 5 },
 };
 
 size_t gantry_slot_bytes(int size)
@@ -24,7 +24,7 @@ gantry_status gantry_staging_init(struct gantry_staging *staging, char *base, si
         uint32_t count = (uint32_t)(bytes / 8 * sizes[size].eighths / sizes[size].bytes);
 
         slots->base = base;
-        if (!(slots->free = malloc(count * sizeof(*slots->free))))
+        if (!(slots->free = calloc(count + 1, sizeof(*slots->free))))
             return gantry_fail_memory("the staging pool");
         base += count * sizes[size].bytes;
         while (count > 0)

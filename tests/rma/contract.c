@@ -114,14 +114,15 @@ static void any_memory_reaches_any_other_across_gpus(void **state)
 static void large_transfers(struct rank *me)
 {
     static const enum flavour flavours[] = { HOST_HEAP, GPU_PLAIN, GPU_ALLOCATED };
+    const size_t bytes = *(const size_t *)me->argument;
     struct region words = region_open(me, HOST_ALLOCATED, 64);
     uint64_t count = 0;
 
     for (size_t i = 0; i < GANTRY_LENGTH(flavours); i++) {
-        struct region source = region_open(me, flavours[i], 10 * MIB);
-        struct region target = region_open(me, flavours[i], 10 * MIB);
+        struct region source = region_open(me, flavours[i], bytes + MIB);
+        struct region target = region_open(me, flavours[i], bytes + MIB);
 
-        move_between(me, &source, &target, &words, &count, 9 * MIB + 3);
+        move_between(me, &source, &target, &words, &count, bytes);
         region_close(&source);
         region_close(&target);
     }
@@ -136,7 +137,8 @@ static void small_pool(uint32_t rank)
 static void a_transfer_may_exceed_the_staging_pool(void **state)
 {
     (void)state;
-    RUN(2, large_transfers, .uses_gpu = true, .prepare = small_pool);
+    RUN(2, large_transfers, &(size_t){ 9 * MIB + 3 }, .uses_gpu = true, .prepare = small_pool);
+    RUN(2, large_transfers, &(size_t){ 33 * MIB + 3 }, .uses_gpu = true);
 }
 
 /* The signal takes the quickest way that there is, and the puts before it the slower ones. */
