@@ -7,6 +7,15 @@
 #define THREADS 4
 #define ROUNDS 100
 
+/* A peer adds to an allocated word through a mapping of its own. ThreadSanitizer knows a word by
+ * its address, so it cannot see that such a signal follows the data. A heap word has one address.
+ */
+#ifdef __SANITIZE_THREAD__
+#define WORDS_FLAVOUR HOST_HEAP
+#else
+#define WORDS_FLAVOUR HOST_ALLOCATED
+#endif
+
 static void lower_limit(int resource, rlim_t value)
 {
     struct rlimit limit;
@@ -47,7 +56,7 @@ static void *post_and_check(void *argument)
 static void share_context(struct rank *me)
 {
     struct region data = region_open(me, HOST_HEAP, (ROUNDS + 1) * THREADS * 8);
-    struct region words = region_open(me, HOST_ALLOCATED, THREADS * 8);
+    struct region words = region_open(me, WORDS_FLAVOUR, THREADS * 8);
     struct poster posters[THREADS];
 
     for (size_t i = 0; i < THREADS; i++) {
