@@ -36,8 +36,10 @@ static struct value {
     uint64_t number;
     bool is_set;
     char problem[256];
-    char copy[PATH_MAX];
 } values[GANTRY_LENGTH(definitions)];
+
+/* Apart from the values, so that a variable that is not set touches no page of its own. */
+static char copies[GANTRY_LENGTH(definitions)][PATH_MAX];
 
 static pthread_once_t read_once = PTHREAD_ONCE_INIT;
 
@@ -85,11 +87,15 @@ static bool parse(const struct definition *definition, const char *text, uint64_
 static bool read_variable(const char *name, struct value *value)
 {
     const char *raw = secure_getenv(name);
-    int length = snprintf(value->copy, sizeof(value->copy), "%s", raw ? raw : "");
+    char *copy = copies[value - values];
 
-    value->text = gantry_text_trim(value->copy);
+    if (!raw)
+        return true;
+    int length = snprintf(copy, PATH_MAX, "%s", raw);
+
+    value->text = gantry_text_trim(copy);
     value->is_set = value->text[0] != '\0';
-    return (size_t)length < sizeof(value->copy);
+    return length < PATH_MAX;
 }
 
 static void read_all(void)
@@ -188,8 +194,9 @@ static void report_stray(const char *entry, char *report, size_t size)
     for (size_t i = 0; i < GANTRY_LENGTH(definitions); i++) {
         if (strcmp(name, definitions[i].name) == 0)
             return;
-        gantry_nearest_offer(&nearest, definitions[i].name + strlen(PREFIX));
     }
+    for (size_t i = 0; i < GANTRY_LENGTH(definitions); i++)
+        gantry_nearest_offer(&nearest, definitions[i].name + strlen(PREFIX));
     gantry_text_append(report, size, "%s%s is not a setting", report[0] ? "; " : "", name);
     if (nearest.best)
         gantry_text_append(report, size, " (did you mean " PREFIX "%s?)", nearest.best);

@@ -121,14 +121,16 @@ static int find_option(const struct cli_args *args, const char *word, const char
             *attached = strchr(start, '=') ? strchr(start, '=') + 1 : NULL;
             return i;
         }
-        if (command->options[i].help)
-            gantry_nearest_offer(&nearest, command->options[i].name);
     }
     for (int i = 0; !is_long && i < command->option_count; i++) {
         if (command->options[i].letter == word[1] && (!word[2] || command->options[i].value)) {
             *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
             return i;
         }
+    }
+    for (int i = 0; i < command->option_count; i++) {
+        if (command->options[i].help)
+            gantry_nearest_offer(&nearest, command->options[i].name);
     }
     gantry_nearest_offer(&nearest, "help");
     if (nearest.best)

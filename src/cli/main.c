@@ -37,8 +37,9 @@ static const struct cli_command *find_command(const char *name)
     for (size_t i = 0; i < GANTRY_LENGTH(commands); i++) {
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
-        gantry_nearest_offer(&nearest, commands[i]->name);
     }
+    for (size_t i = 0; i < GANTRY_LENGTH(commands); i++)
+        gantry_nearest_offer(&nearest, commands[i]->name);
     if (nearest.best)
         cli_warn("no command \"%s\": did you mean \"%s\"?", name, nearest.best);
     else

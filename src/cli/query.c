@@ -60,9 +60,9 @@ static int parse_columns(const struct cli_args *args, const char *list, struct q
             continue;
         if (query->column_count++ == MOST_COLUMNS)
             return cli_usage_error(args, "a query may have %d fields at most", MOST_COLUMNS);
-        if (cli_smi_find(name, query->for_processes, column, &nearest))
+        if (cli_smi_find(name, query->for_processes, column))
             cli_smi_want(column, &query->source);
-        else if (nearest)
+        else if ((nearest = cli_smi_nearest(name, query->for_processes)))
             return cli_fail(CLI_USAGE, "no field \"%s\": did you mean \"%s\"?", name, nearest);
         else
             return cli_fail(CLI_USAGE,

@@ -345,13 +345,14 @@ gantry_status gantry_field_find(gantry_item_kind kind, const char *name, gantry_
     if ((unsigned)kind >= GANTRY_ITEM_KIND_COUNT)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "there is no kind of item %d", (int)kind);
     for (gantry_field field = 0; field < GANTRY_FIELD_COUNT; field++) {
-        if (!gantry_kind_has(kind, field))
-            continue;
-        if (strcmp(name, gantry_fields[field].name) == 0) {
+        if (gantry_kind_has(kind, field) && strcmp(name, gantry_fields[field].name) == 0) {
             *out = field;
             return GANTRY_OK;
         }
-        gantry_nearest_offer(&nearest, gantry_fields[field].name);
+    }
+    for (gantry_field field = 0; field < GANTRY_FIELD_COUNT; field++) {
+        if (gantry_kind_has(kind, field))
+            gantry_nearest_offer(&nearest, gantry_fields[field].name);
     }
     if (nearest.best)
         return gantry_fail(GANTRY_ERR_NOT_FOUND, "no field \"%s\": did you mean \"%s\"?", name,

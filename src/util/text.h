@@ -37,7 +37,8 @@ bool gantry_text_to_bool(const char *text, bool *out);
 const char *gantry_text_from_bytes(uint64_t bytes, char buffer[static 16]);
 
 /* Finds what a mistyped word was meant to be: set `typed`, offer each known word, read `best`,
- * which stays NULL if none is close. */
+ * which stays NULL if none is close. An offer is slow: make none until the word is known to be
+ * wrong. */
 struct gantry_nearest {
     const char *typed;
     const char *best;

@@ -29,9 +29,10 @@ struct cli_smi_field {
     bool is_of_process;
 };
 
-/* Finds one of nvidia-smi's names, or of Gantry's. Otherwise gives the nearest name, or NULL. */
-bool cli_smi_find(const char *name, bool for_processes, struct cli_smi_field *out,
-                  const char **nearest);
+/* Finds one of nvidia-smi's names, or of Gantry's. */
+bool cli_smi_find(const char *name, bool for_processes, struct cli_smi_field *out);
+/* The known name that is nearest an unknown one, or NULL if none is near. */
+const char *cli_smi_nearest(const char *name, bool for_processes);
 void cli_smi_print_names(void);
 
 void cli_smi_want(const struct cli_smi_field *field, struct cli_source *source);

@@ -109,7 +109,6 @@ static const struct cli_smi_field gpu_fields[] = {
     PLAIN("fabric.cliqueId", NULL, CLIQUE_ID),
     PLAIN("fabric.clusterUuid", NULL, CLUSTER_UUID),
     WORDS("fabric.health.summary", FABRIC_HEALTH, fabric_healths),
-    { NULL },
 };
 
 static const struct cli_smi_field process_fields[] = {
@@ -121,7 +120,6 @@ static const struct cli_smi_field process_fields[] = {
     OF_PROCESS("pid", NULL, PID),
     OF_PROCESS("process_name", "name", NAME),
     OF_PROCESS("used_gpu_memory", "used_memory", MEMORY_BYTES),
-    { NULL },
 };
 /* clang-format on */
 
@@ -133,41 +131,53 @@ static bool is_own_field(const gantry_field_info *info, bool for_processes)
     return (info->items & kinds) && info->type != GANTRY_VALUE_LIST;
 }
 
-static bool is_called(struct gantry_nearest *nearest, const char *known)
+/* Gives every field in turn, nvidia-smi's first. Start with *cursor at 0. */
+static bool next_field(bool for_processes, size_t *cursor, struct cli_smi_field *out)
 {
-    if (known)
-        gantry_nearest_offer(nearest, known);
-    return known && strcmp(nearest->typed, known) == 0;
-}
-
-bool cli_smi_find(const char *name, bool for_processes, struct cli_smi_field *out,
-                  const char **nearest)
-{
-    struct gantry_nearest search = { .typed = name };
+    size_t count = for_processes ? GANTRY_LENGTH(process_fields) : GANTRY_LENGTH(gpu_fields);
     const gantry_field_info *info;
 
-    for (const struct cli_smi_field *field = for_processes ? process_fields : gpu_fields;
-         field->name; field++) {
-        if (is_called(&search, field->name) || is_called(&search, field->alias)) {
-            *out = *field;
-            return true;
-        }
+    if (*cursor < count) {
+        *out = (for_processes ? process_fields : gpu_fields)[(*cursor)++];
+        return true;
     }
-    for (gantry_field field = 0; (info = gantry_field_describe(field)); field++) {
-        if (is_own_field(info, for_processes) && is_called(&search, info->name)) {
+    for (gantry_field field = *cursor - count; (info = gantry_field_describe(field)); field++) {
+        if (is_own_field(info, for_processes)) {
+            *cursor = count + field + 1;
             *out = (struct cli_smi_field){ info->name, NULL, field, CLI_SMI_OWN,
                                            .is_of_process = for_processes };
             return true;
         }
     }
-    *nearest = search.best;
     return false;
 }
 
-static void print_names(const char *heading, const struct cli_smi_field *fields)
+bool cli_smi_find(const char *name, bool for_processes, struct cli_smi_field *out)
+{
+    for (size_t cursor = 0; next_field(for_processes, &cursor, out);) {
+        if (strcmp(name, out->name) == 0 || (out->alias && strcmp(name, out->alias) == 0))
+            return true;
+    }
+    return false;
+}
+
+const char *cli_smi_nearest(const char *name, bool for_processes)
+{
+    struct gantry_nearest nearest = { .typed = name };
+    struct cli_smi_field field;
+
+    for (size_t cursor = 0; next_field(for_processes, &cursor, &field);) {
+        gantry_nearest_offer(&nearest, field.name);
+        if (field.alias)
+            gantry_nearest_offer(&nearest, field.alias);
+    }
+    return nearest.best;
+}
+
+static void print_names(const char *heading, const struct cli_smi_field *fields, size_t count)
 {
     puts(heading);
-    for (const struct cli_smi_field *field = fields; field->name; field++)
+    for (const struct cli_smi_field *field = fields; field < fields + count; field++)
         printf("  %s%s%s\n", field->name, field->alias ? " or " : "",
                field->alias ? field->alias : "");
 }
@@ -176,11 +186,11 @@ void cli_smi_print_names(void)
 {
     const gantry_field_info *info;
 
-    print_names("nvidia-smi's fields, for --query-gpu:", gpu_fields);
+    print_names("nvidia-smi's fields, for --query-gpu:", gpu_fields, GANTRY_LENGTH(gpu_fields));
     puts("\nGantry's own, for --query-gpu, with the values of `gantry list --json`:");
     for (gantry_field field = 0; (info = gantry_field_describe(field)); field++) {
         if (is_own_field(info, false))
             printf("  %-34s %s\n", info->name, info->help);
     }
-    print_names("\nFor --query-compute-apps:", process_fields);
+    print_names("\nFor --query-compute-apps:", process_fields, GANTRY_LENGTH(process_fields));
 }
