@@ -75,8 +75,7 @@ static int run(const struct cli_args *args)
         return cli_fail(CLI_FAILED, "out of memory");
     if (!source.from && !top_sampler_start(&sampler, &source, model.interval_ms))
         return cli_fail(CLI_FAILED, "cannot start sampling: %s", strerror(errno));
-    if (!top_terminal_open())
-        return cli_fail(CLI_FAILED, "cannot set the terminal up");
+    top_terminal_open();
 
     bool had_memory = watch(&model, &view, source.from ? NULL : &sampler);
 

@@ -1,9 +1,8 @@
 #include "cli/top/draw.h"
 
+#include "cli/top/ncurses.h"
 #include "util/macros.h"
 
-#define NCURSES_WIDECHAR 1
-#include <curses.h>
 #include <langinfo.h>
 #include <math.h>
 #include <stdlib.h>
@@ -38,26 +37,27 @@ void top_draw_start(void)
     const char *no_colour = getenv("NO_COLOR");
 
     has_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
-    has_colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK;
+    has_colour =
+        !(no_colour && *no_colour) && top_curses.has_colors() && top_curses.start_color() == OK;
     if (!has_colour)
         return;
 
-    short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
+    short background = top_curses.use_default_colors() == OK ? -1 : COLOR_BLACK;
 
     for (short style = 0; style < (short)GANTRY_LENGTH(styles); style++)
         if (styles[style].colour >= 0)
-            init_pair(style, styles[style].colour, background);
+            top_curses.init_pair(style, styles[style].colour, background);
 }
 
 struct top_box top_draw_begin(void)
 {
-    erase();
-    return (struct top_box){ 0, 0, LINES, COLS };
+    top_curses.erase();
+    return (struct top_box){ 0, 0, top_curses.getmaxy(top_screen), top_curses.getmaxx(top_screen) };
 }
 
 void top_draw_end(void)
 {
-    refresh();
+    top_curses.refresh();
 }
 
 struct top_box top_take_rows(struct top_box *box, int rows)
@@ -82,8 +82,8 @@ struct top_box top_take_columns(struct top_box *box, int columns)
 
 static void use_style(enum top_style style)
 {
-    attr_set(styles[style].attributes, has_colour && styles[style].colour >= 0 ? (short)style : 0,
-             NULL);
+    top_curses.attr_set(styles[style].attributes,
+                        has_colour && styles[style].colour >= 0 ? (short)style : 0, NULL);
 }
 
 /* Characters without a width are replaced too: some of them reorder the text around them. */
@@ -119,13 +119,13 @@ void top_draw_text(struct top_box box, enum top_style style, enum top_align alig
         return;
     use_style(style);
     for (int column = box.left; column < end; column++)
-        mvaddch(box.top, column, ' ');
+        top_curses.mvaddch(box.top, column, ' ');
     if (width > box.width && align == TOP_LEFT_KEEP_END) {
-        mvaddnwstr(box.top, at++, &cut_mark, 1);
+        top_curses.mvaddnwstr(box.top, at++, &cut_mark, 1);
         while (width > end - at)
             width -= wcwidth(next_character(&text));
     } else if (width > box.width) {
-        mvaddnwstr(box.top, --end, &cut_mark, 1);
+        top_curses.mvaddnwstr(box.top, --end, &cut_mark, 1);
     } else if (align == TOP_RIGHT) {
         at = end - width;
     }
@@ -133,7 +133,7 @@ void top_draw_text(struct top_box box, enum top_style style, enum top_align alig
         character = next_character(&text);
         if (at + wcwidth(character) > end)
             break;
-        mvaddnwstr(box.top, at, &character, 1);
+        top_curses.mvaddnwstr(box.top, at, &character, 1);
     }
 }
 
@@ -157,7 +157,7 @@ void top_draw_graph(struct top_box box, enum top_style style, const float *value
         int levels = (int)fmax(round(share * box.height * LEVELS), 1);
 
         for (int row = box.height - 1; row >= 0 && levels > 0; row--, levels -= LEVELS)
-            mvaddnwstr(box.top + row, box.left + box.width - 1 - age,
-                       &bars[GANTRY_MIN(levels, LEVELS) - 1], 1);
+            top_curses.mvaddnwstr(box.top + row, box.left + box.width - 1 - age,
+                                  &bars[GANTRY_MIN(levels, LEVELS) - 1], 1);
     }
 }

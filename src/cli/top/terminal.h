@@ -7,7 +7,8 @@
 /* Gives an exit status; unless that is CLI_OK, it has said why there can be no live view. */
 int top_terminal_check(void);
 
-bool top_terminal_open(void);
+/* Only after a check that has passed. */
+void top_terminal_open(void);
 
 /* Waits for a key, a resize, `fd` (unless it is -1) or the timeout. Returns false when a signal or
  * a hang-up asks for the end. */

@@ -1,9 +1,9 @@
 #include "cli/top/view.h"
 
+#include "cli/top/ncurses.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-#include <curses.h>
 #include <inttypes.h>
 
 #define LEAST_ROWS 6
@@ -137,7 +137,7 @@ bool top_view_press(struct top_view *view, const struct top_model *model, int ke
     else if (key == 'r')
         view->order.is_reversed = !view->order.is_reversed;
     else if (key == CONTROL('L'))
-        clearok(curscr, TRUE);
+        top_curses.clearok(top_screen, TRUE);
     else
         move_selection(view, model, key);
     return key != 'q' && key != 'Q' && key != KEY_F(10);

@@ -22,6 +22,14 @@ test_a_terminal_that_cannot_draw_is_refused() {
     expect_end 2
 }
 
+test_only_top_needs_ncurses() {
+    echo text >libncursesw.so.6
+    LD_LIBRARY_PATH=$PWD expect_exit 0 gantry --version
+    start_shell 200 24 "LD_LIBRARY_PATH=$PWD gantry top; echo \$? >status"
+    see 'top needs ncursesw'
+    expect_end 1
+}
+
 test_no_driver_is_said_on_the_ordinary_screen() {
     rules 'nvmlInit_v2=9'
     start 80 24
