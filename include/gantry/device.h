@@ -47,6 +47,10 @@ typedef struct {
     /* For frequent polls: settings, limits, energy, error counts, the PCIe link, BAR1, the thermal
      * margin and the media engines are costly to read, and may be this old. An Xid renews them. */
     uint64_t slow_fields_ms;
+    /* Not 0: NAME, PCI_BUS_ID and MIG_ENABLED are read only if they are asked for, or another field
+     * needs them. Finding a GPU by its address or CUDA ordinal needs them too. */
+    uint32_t without_identity;
+    uint32_t reserved;
 } gantry_snapshot_opts;
 
 /* Reads all GPUs side by side. A GPU that is lost or hung keeps its row, its last identity and its

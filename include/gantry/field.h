@@ -35,7 +35,7 @@ typedef enum {
     GANTRY_FIELD_GPUS, /* list */
     GANTRY_FIELD_NICS, /* list; topology */
 
-    /* A GPU. These eight are in every snapshot, asked for or not. */
+    /* A GPU. These eight are in every snapshot, unless its options say `without_identity`. */
     GANTRY_FIELD_INDEX, /* NVML's, which is not the CUDA ordinal */
     GANTRY_FIELD_UUID,
     GANTRY_FIELD_NAME,

@@ -212,7 +212,8 @@ static int run(const struct cli_args *args)
     const char *gpu_list = args->values[OPTION_GPU], *process_list = args->values[OPTION_APPS];
     struct query query = {
         .source = { args->values[OPTION_FROM], args->values[OPTION_ID],
-                    .is_json = args->values[OPTION_JSON] != NULL, .gpm_wait_ms = CLI_GPM_WAIT_MS },
+                    .is_json = args->values[OPTION_JSON] != NULL, .without_identity = true,
+                    .gpm_wait_ms = CLI_GPM_WAIT_MS },
         .for_processes = process_list != NULL,
         .path = args->values[OPTION_FILE],
     };

@@ -57,6 +57,9 @@ static const char *doubt_about_order(const gantry_snapshot *snapshot)
 
         if (is_denied(gpu))
             continue;
+        if (gantry_item_status(gpu, GANTRY_FIELD_PCI_BUS_ID) == GANTRY_NOT_ASKED ||
+            gantry_item_status(gpu, GANTRY_FIELD_MIG_ENABLED) == GANTRY_NOT_ASKED)
+            return "the snapshot was taken without the GPUs' identity";
         if (gantry_item_int_or(gpu, GANTRY_FIELD_STATE, -1) != GANTRY_GPU_OK ||
             gantry_item_status(gpu, GANTRY_FIELD_PCI_BUS_ID) != GANTRY_OK)
             return "a GPU does not answer";

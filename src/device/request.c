@@ -55,10 +55,39 @@ static void add(struct gantry_request *request, gantry_field field)
     }
 }
 
+/* What makes a GPU's row. Only the UUID, to which all that is kept belongs, takes a call. */
+static void add_row(struct gantry_request *request)
+{
+    add(request, GANTRY_FIELD_INDEX);
+    add(request, GANTRY_FIELD_UUID);
+    for (gantry_field field = GANTRY_FIELD_STATE; field <= GANTRY_FIELD_SAMPLE_AGE_SECONDS; field++)
+        add(request, field);
+}
+
 static void add_identity(struct gantry_request *request)
 {
-    for (gantry_field field = GANTRY_FIELD_INDEX; field <= GANTRY_FIELD_MIG_ENABLED; field++)
-        add(request, field);
+    add(request, GANTRY_FIELD_NAME);
+    add(request, GANTRY_FIELD_PCI_BUS_ID);
+    add(request, GANTRY_FIELD_MIG_ENABLED);
+}
+
+/* Of a GPU's fields, each on the left is worked out from the one on its right. */
+static void add_prerequisites(struct gantry_request *request)
+{
+    static const gantry_field pairs[][2] = {
+        { GANTRY_FIELD_NUMA_NODE, GANTRY_FIELD_PCI_BUS_ID },
+        { GANTRY_FIELD_NUMA_NODE, GANTRY_FIELD_PCI_DEVICE_ID },
+        { GANTRY_FIELD_CPU_SET, GANTRY_FIELD_PCI_BUS_ID },
+        { GANTRY_FIELD_CPU_SET, GANTRY_FIELD_PCI_DEVICE_ID },
+        { GANTRY_FIELD_PEERS, GANTRY_FIELD_PCI_BUS_ID },
+        { GANTRY_FIELD_NIC_PATHS, GANTRY_FIELD_PCI_BUS_ID },
+        { GANTRY_FIELD_MIG_INSTANCES, GANTRY_FIELD_MIG_ENABLED },
+    };
+
+    for (size_t i = 0; i < GANTRY_LENGTH(pairs); i++) {
+        if (gantry_request_has(request, GANTRY_ITEM_GPU, pairs[i][0]))
+            add(request, pairs[i][1]);
+    }
 }
 
 /* The links between two GPUs are worked out from these. */
@@ -94,10 +123,10 @@ gantry_status gantry_request_make(const gantry_snapshot_opts *opts, struct gantr
                                : !opts->fields && (gantry_fields[field].items & outer))
             add(out, field);
     }
-    add_identity(out);
-    if (gantry_request_has(out, GANTRY_ITEM_GPU, GANTRY_FIELD_NUMA_NODE) ||
-        gantry_request_has(out, GANTRY_ITEM_GPU, GANTRY_FIELD_CPU_SET))
-        add(out, GANTRY_FIELD_PCI_DEVICE_ID); /* to recognise the GPU in sysfs */
+    add_row(out);
+    if (!opts->without_identity)
+        add_identity(out);
+    add_prerequisites(out);
     if (gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_NVLINK_COUNT) ||
         gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_THROUGH_SWITCH))
         add_wiring(out);
@@ -120,7 +149,12 @@ bool gantry_request_for_baseline(const struct gantry_request *request, struct ga
     bool of_instances = gantry_set_has_gpm(&request->fields[GANTRY_ITEM_MIG]);
 
     *out = (struct gantry_request){ 0 };
-    add_identity(out);
+    add_row(out);
+    /* A GPU that hangs in this poll is not asked again, and must still have its name. */
+    for (gantry_field field = GANTRY_FIELD_NAME; field <= GANTRY_FIELD_MIG_ENABLED; field++) {
+        if (gantry_request_has(request, GANTRY_ITEM_GPU, field))
+            add(out, field);
+    }
     if (of_gpus)
         add_to(out, GANTRY_ITEM_GPU, GANTRY_FIELD_GPM_INTERVAL_SECONDS);
     if (of_instances)

@@ -170,10 +170,16 @@ static void read_uuid(struct gantry_slot *slot, struct gantry_reader *reader)
         gantry_slot_release(slot, reader->caller);
 }
 
-/* MIG mode decides what else is supported. */
+/* MIG mode decides what else is supported, so it is checked whenever there is a cache to trust. */
 static void read_mig_mode(struct gantry_slot *slot, struct gantry_reader *reader)
 {
     unsigned mode = 0, pending = 0;
+
+    if (!slot->cache &&
+        !gantry_needs_any(reader, GANTRY_FIELD_MIG_ENABLED, GANTRY_FIELD_MIG_PENDING)) {
+        slot->mig_mode = -1;
+        return;
+    }
     gantry_status cached = gantry_item_status(slot->cache, GANTRY_FIELD_MIG_ENABLED);
     int code = cached == GANTRY_ERR_NOT_SUPPORTED
                    ? GANTRY_NVML_ERROR_NOT_SUPPORTED

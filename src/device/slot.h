@@ -27,7 +27,7 @@ struct gantry_slot {
     struct gantry_request request;
     gantry_nvml_device device;
     gantry_item *cache;
-    int64_t mig_mode;  /* under which the cache was filled */
+    int64_t mig_mode;  /* under which the cache was filled; -1 if that was not read */
     gantry_item *slow; /* the costly readings, for those who will take old ones */
     uint64_t slow_ns;
     struct gantry_gpm gpm;

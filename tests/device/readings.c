@@ -147,6 +147,34 @@ static void a_caller_pays_only_for_its_fields(void)
     assert_int_equal(fake_nvml_calls("*NvLink*"), 18);
 }
 
+static void identity_can_be_left_out(void)
+{
+    const gantry_item *found;
+
+    open_host("gpus=2; gpu*.mig=1; gpu*.migs=1", PATIENT_MS);
+    take(ONLY(F(POWER_WATTS)), .without_identity = true);
+    assert_int(gpu(1), INDEX, 1);
+    assert_int(gpu(1), STATE, GANTRY_GPU_OK);
+    assert_unknown(gpu(1), NAME, INVALID_STATE);
+    assert_int_equal(fake_nvml_calls("*"), 2 + 2 * 3); /* each one's handle, UUID and power */
+    take(ONLY(F(NAME), F(PCI_BUS_ID)), .without_identity = true);
+    assert_fails(gantry_snapshot_find_cuda(snapshot, 0, &found), GANTRY_ERR_NOT_READY, "identity");
+    take(ONLY(F(MIG_PROFILE)), .without_identity = true);
+    assert_count(gpu(0), MIG_INSTANCES, 1);
+    assert_fails(try_take(&GANTRY_SIZED(gantry_snapshot_opts, .reserved = 1)),
+                 GANTRY_ERR_INVALID_ARGUMENT, "reserved");
+}
+
+static void a_refusal_under_an_unread_mig_mode_is_not_kept(void)
+{
+    open_host("gpu0.mig=1; gpu0.nvmlDeviceGetUtilizationRates=3", PATIENT_MS);
+    take(ONLY(F(UTILIZATION_PERCENT)), .without_identity = true);
+    assert_unknown(gpu(0), UTILIZATION_PERCENT, NOT_SUPPORTED);
+    fake_nvml_add("gpu0.mig=0; gpu0.nvml*=0");
+    take(ONLY(F(UTILIZATION_PERCENT)), .without_identity = true);
+    assert_int(gpu(0), UTILIZATION_PERCENT, 42);
+}
+
 static void facts_and_refusals_are_kept_and_errors_retried(void)
 {
     start("gpus=2; gpu0.nvmlDeviceGetSerial=999; gpu0.nvmlDeviceGetPowerUsage=3;"
@@ -308,6 +336,8 @@ int run_reading_tests(void)
         isolated_test(sentinels_become_unknown),
         isolated_test(misuse_is_refused),
         isolated_test(a_caller_pays_only_for_its_fields),
+        isolated_test(identity_can_be_left_out),
+        isolated_test(a_refusal_under_an_unread_mig_mode_is_not_kept),
         isolated_test(facts_and_refusals_are_kept_and_errors_retried),
         isolated_test(the_cache_follows_the_uuid_and_mig_mode),
         isolated_test(costly_fields_are_reused_only_on_request),

@@ -56,7 +56,9 @@ static int fail_without_gpus(const struct cli_source *source, gantry_status stat
 static int take_snapshot(struct cli_source *source)
 {
     gantry_snapshot_opts opts = { sizeof(opts), source->gpm_wait_ms,
-                                  .topology = source->wants_topology };
+                                  .topology = source->wants_topology,
+                                  .without_identity = source->without_identity && !source->ids &&
+                                                      !source->is_json };
     gantry_status status = the_host ? GANTRY_OK : gantry_host_open(NULL, &the_host);
 
     source->host = the_host;

@@ -32,6 +32,23 @@ test_our_own_names_give_gpm_and_exact_values() {
     expect_out 'sm_occupancy_percent, memory_used_bytes, state' '30.25, 21474836480, ok'
 }
 
+test_only_the_calls_that_are_needed_are_made() {
+    scenario ''
+    GANTRY_TEST_NVML_TRACE=calls expect_exit 0 gantry query --format=csv \
+        --query-gpu=utilization.gpu,memory.used,temperature.gpu,power.draw
+    printf 'nvml%s\n' Init_v2 DeviceGet{Count_v2,HandleByIndex_v2,UUID} \
+        DeviceGet{PowerUsage,UtilizationRates,TemperatureV,MemoryInfo_v2} | diff -u - calls
+}
+
+test_a_field_is_the_same_alone_as_among_the_others() {
+    local field
+    scenario 'mig; gpu0.gpm=0'
+    for field in name pci.bus_id mig.mode.current mig.mode.pending numa_node cpu_set state; do
+        expect_exit 0 gantry query --query-gpu=$field --format=noheader
+        expect_out "$(gantry query --query-gpu=$field --format=noheader -i 0)"
+    done
+}
+
 test_unknown_is_never_zero() {
     scenario 'gpus=4; gpu1.nvml*=15; gpu2.nvml*=4; gpu3.nvmlDeviceGetMemoryInfo*=3'
     expect_exit 0 gantry query --query-gpu=index,memory.total --format=csv,noheader,nounits

@@ -42,8 +42,20 @@ gantry_nvml_device fake_device(int gpu, int instance)
     return &devices[gpu][instance + 1];
 }
 
+static void trace_call(const char *function)
+{
+    const char *path = getenv("GANTRY_TEST_NVML_TRACE");
+    int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+
+    if (fd < 0)
+        return;
+    dprintf(fd, "%s\n", function);
+    close(fd);
+}
+
 static void count_call(const char *function)
 {
+    trace_call(function);
     for (size_t i = 0; i < MOST_FUNCTIONS; i++) {
         const char *known = NULL;
 
