@@ -1,5 +1,6 @@
 #include "cli/devices/source.h"
 
+#include "cli/devices/huge_pages.h"
 #include "cli/devices/value.h"
 #include "util/text.h"
 
@@ -59,8 +60,12 @@ static int take_snapshot(struct cli_source *source)
                                   .topology = source->wants_topology,
                                   .without_identity = source->without_identity && !source->ids &&
                                                       !source->is_json };
-    gantry_status status = the_host ? GANTRY_OK : gantry_host_open(NULL, &the_host);
+    gantry_status status = GANTRY_OK;
 
+    if (!the_host) {
+        cli_give_nvml_huge_pages();
+        status = gantry_host_open(NULL, &the_host);
+    }
     source->host = the_host;
     want_what_ids_need(source);
     if (!source->wants_all) {

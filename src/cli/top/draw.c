@@ -83,7 +83,7 @@ struct top_box top_take_columns(struct top_box *box, int columns)
 static void use_style(enum top_style style)
 {
     top_curses.attr_set(styles[style].attributes,
-                        has_colour && styles[style].colour >= 0 ? (short)style : 0, NULL);
+                        (short)(has_colour && styles[style].colour >= 0 ? style : 0), NULL);
 }
 
 /* Characters without a width are replaced too: some of them reorder the text around them. */
