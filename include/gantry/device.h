@@ -50,7 +50,11 @@ typedef struct {
     /* Not 0: NAME, PCI_BUS_ID and MIG_ENABLED are read only if they are asked for, or another field
      * needs them. Finding a GPU by its address or CUDA ordinal needs them too. */
     uint32_t without_identity;
-    uint32_t reserved;
+    /* For steady polls of the same fields, so that no GPU holds up the others. Not 0: a GPU that
+     * takes longer is left to finish for a later snapshot, and is not waited for while it stays so
+     * slow. Meanwhile it keeps its previous state and readings, whose SAMPLE_AGE_SECONDS grows; if
+     * it has none, they are not ready. It has no effect with PEERS. */
+    uint32_t longest_wait_ms;
 } gantry_snapshot_opts;
 
 /* Reads all GPUs side by side. A GPU that is lost or hung keeps its row, its last identity and its

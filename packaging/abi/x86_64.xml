@@ -375,6 +375,341 @@
       <return type-id='80f4b756'/>
     </function-decl>
   </abi-instr>
+  <abi-instr address-size='64' path='fields.c' language='LANG_C11'>
+    <enum-decl name='gantry_field' naming-typedef-id='5513ed88' id='894d335c'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_FIELD_HOSTNAME' value='0'/>
+      <enumerator name='GANTRY_FIELD_TIME_SECONDS' value='1'/>
+      <enumerator name='GANTRY_FIELD_RECORDING' value='2'/>
+      <enumerator name='GANTRY_FIELD_SIMULATED' value='3'/>
+      <enumerator name='GANTRY_FIELD_DRIVER_VERSION' value='4'/>
+      <enumerator name='GANTRY_FIELD_NVML_VERSION' value='5'/>
+      <enumerator name='GANTRY_FIELD_CUDA_VERSION' value='6'/>
+      <enumerator name='GANTRY_FIELD_GPUS' value='7'/>
+      <enumerator name='GANTRY_FIELD_NICS' value='8'/>
+      <enumerator name='GANTRY_FIELD_INDEX' value='9'/>
+      <enumerator name='GANTRY_FIELD_UUID' value='10'/>
+      <enumerator name='GANTRY_FIELD_NAME' value='11'/>
+      <enumerator name='GANTRY_FIELD_PCI_BUS_ID' value='12'/>
+      <enumerator name='GANTRY_FIELD_STATE' value='13'/>
+      <enumerator name='GANTRY_FIELD_PROBLEM' value='14'/>
+      <enumerator name='GANTRY_FIELD_SAMPLE_AGE_SECONDS' value='15'/>
+      <enumerator name='GANTRY_FIELD_MIG_ENABLED' value='16'/>
+      <enumerator name='GANTRY_FIELD_MIG_PENDING' value='17'/>
+      <enumerator name='GANTRY_FIELD_SERIAL' value='18'/>
+      <enumerator name='GANTRY_FIELD_VBIOS_VERSION' value='19'/>
+      <enumerator name='GANTRY_FIELD_MINOR_NUMBER' value='20'/>
+      <enumerator name='GANTRY_FIELD_COMPUTE_MAJOR' value='21'/>
+      <enumerator name='GANTRY_FIELD_COMPUTE_MINOR' value='22'/>
+      <enumerator name='GANTRY_FIELD_COMPUTE_MODE' value='23'/>
+      <enumerator name='GANTRY_FIELD_PERSISTENCE_ENABLED' value='24'/>
+      <enumerator name='GANTRY_FIELD_DISPLAY_ACTIVE' value='25'/>
+      <enumerator name='GANTRY_FIELD_VGPU_LICENSED' value='26'/>
+      <enumerator name='GANTRY_FIELD_GSP_ENABLED' value='27'/>
+      <enumerator name='GANTRY_FIELD_GSP_DEFAULT' value='28'/>
+      <enumerator name='GANTRY_FIELD_GSP_VERSION' value='29'/>
+      <enumerator name='GANTRY_FIELD_RECOVERY_ACTION' value='30'/>
+      <enumerator name='GANTRY_FIELD_NUMA_NODE' value='31'/>
+      <enumerator name='GANTRY_FIELD_CPU_SET' value='32'/>
+      <enumerator name='GANTRY_FIELD_GPU_NUMA_NODE' value='33'/>
+      <enumerator name='GANTRY_FIELD_PCI_DEVICE_ID' value='34'/>
+      <enumerator name='GANTRY_FIELD_PCI_SUBSYSTEM_ID' value='35'/>
+      <enumerator name='GANTRY_FIELD_PCIE_GENERATION' value='36'/>
+      <enumerator name='GANTRY_FIELD_PCIE_GENERATION_MAX' value='37'/>
+      <enumerator name='GANTRY_FIELD_PCIE_GENERATION_GPU_MAX' value='38'/>
+      <enumerator name='GANTRY_FIELD_PCIE_WIDTH' value='39'/>
+      <enumerator name='GANTRY_FIELD_PCIE_WIDTH_MAX' value='40'/>
+      <enumerator name='GANTRY_FIELD_PCIE_REPLAYS' value='41'/>
+      <enumerator name='GANTRY_FIELD_FABRIC_STATE' value='42'/>
+      <enumerator name='GANTRY_FIELD_FABRIC_STATUS' value='43'/>
+      <enumerator name='GANTRY_FIELD_FABRIC_HEALTH' value='44'/>
+      <enumerator name='GANTRY_FIELD_CLUSTER_UUID' value='45'/>
+      <enumerator name='GANTRY_FIELD_CLIQUE_ID' value='46'/>
+      <enumerator name='GANTRY_FIELD_UTILIZATION_PERCENT' value='47'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_UTILIZATION_PERCENT' value='48'/>
+      <enumerator name='GANTRY_FIELD_ENCODER_UTILIZATION_PERCENT' value='49'/>
+      <enumerator name='GANTRY_FIELD_DECODER_UTILIZATION_PERCENT' value='50'/>
+      <enumerator name='GANTRY_FIELD_JPEG_UTILIZATION_PERCENT' value='51'/>
+      <enumerator name='GANTRY_FIELD_OFA_UTILIZATION_PERCENT' value='52'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_TOTAL_BYTES' value='53'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_USED_BYTES' value='54'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_FREE_BYTES' value='55'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_RESERVED_BYTES' value='56'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_UNIFIED' value='57'/>
+      <enumerator name='GANTRY_FIELD_BAR1_TOTAL_BYTES' value='58'/>
+      <enumerator name='GANTRY_FIELD_BAR1_USED_BYTES' value='59'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_CELSIUS' value='60'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_TEMPERATURE_CELSIUS' value='61'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_MARGIN_CELSIUS' value='62'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_SLOWDOWN_CELSIUS' value='63'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_SHUTDOWN_CELSIUS' value='64'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_MAX_OPERATING_CELSIUS' value='65'/>
+      <enumerator name='GANTRY_FIELD_TEMPERATURE_ACOUSTIC_CELSIUS' value='66'/>
+      <enumerator name='GANTRY_FIELD_FAN_PERCENT' value='67'/>
+      <enumerator name='GANTRY_FIELD_POWER_WATTS' value='68'/>
+      <enumerator name='GANTRY_FIELD_POWER_AVERAGE_WATTS' value='69'/>
+      <enumerator name='GANTRY_FIELD_POWER_INSTANT_WATTS' value='70'/>
+      <enumerator name='GANTRY_FIELD_POWER_LIMIT_WATTS' value='71'/>
+      <enumerator name='GANTRY_FIELD_POWER_LIMIT_ENFORCED_WATTS' value='72'/>
+      <enumerator name='GANTRY_FIELD_POWER_LIMIT_DEFAULT_WATTS' value='73'/>
+      <enumerator name='GANTRY_FIELD_POWER_LIMIT_MIN_WATTS' value='74'/>
+      <enumerator name='GANTRY_FIELD_POWER_LIMIT_MAX_WATTS' value='75'/>
+      <enumerator name='GANTRY_FIELD_ENERGY_JOULES' value='76'/>
+      <enumerator name='GANTRY_FIELD_PERFORMANCE_STATE' value='77'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_GRAPHICS_MHZ' value='78'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_SM_MHZ' value='79'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_MEMORY_MHZ' value='80'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_VIDEO_MHZ' value='81'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_GRAPHICS_MAX_MHZ' value='82'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_SM_MAX_MHZ' value='83'/>
+      <enumerator name='GANTRY_FIELD_CLOCK_MEMORY_MAX_MHZ' value='84'/>
+      <enumerator name='GANTRY_FIELD_THROTTLE_REASONS' value='85'/>
+      <enumerator name='GANTRY_FIELD_ECC_ENABLED' value='86'/>
+      <enumerator name='GANTRY_FIELD_ECC_PENDING' value='87'/>
+      <enumerator name='GANTRY_FIELD_ECC_CORRECTED' value='88'/>
+      <enumerator name='GANTRY_FIELD_ECC_UNCORRECTED' value='89'/>
+      <enumerator name='GANTRY_FIELD_ECC_CORRECTED_LIFETIME' value='90'/>
+      <enumerator name='GANTRY_FIELD_ECC_UNCORRECTED_LIFETIME' value='91'/>
+      <enumerator name='GANTRY_FIELD_REMAPPED_ROWS_CORRECTABLE' value='92'/>
+      <enumerator name='GANTRY_FIELD_REMAPPED_ROWS_UNCORRECTABLE' value='93'/>
+      <enumerator name='GANTRY_FIELD_REMAP_PENDING' value='94'/>
+      <enumerator name='GANTRY_FIELD_REMAP_FAILED' value='95'/>
+      <enumerator name='GANTRY_FIELD_RETIRED_PAGES_PENDING' value='96'/>
+      <enumerator name='GANTRY_FIELD_XID_COUNT' value='97'/>
+      <enumerator name='GANTRY_FIELD_XID_LAST' value='98'/>
+      <enumerator name='GANTRY_FIELD_GPM_SUPPORTED' value='99'/>
+      <enumerator name='GANTRY_FIELD_GPM_INTERVAL_SECONDS' value='100'/>
+      <enumerator name='GANTRY_FIELD_GRAPHICS_ACTIVE_PERCENT' value='101'/>
+      <enumerator name='GANTRY_FIELD_SM_ACTIVE_PERCENT' value='102'/>
+      <enumerator name='GANTRY_FIELD_SM_OCCUPANCY_PERCENT' value='103'/>
+      <enumerator name='GANTRY_FIELD_TENSOR_ACTIVE_PERCENT' value='104'/>
+      <enumerator name='GANTRY_FIELD_FP64_ACTIVE_PERCENT' value='105'/>
+      <enumerator name='GANTRY_FIELD_FP32_ACTIVE_PERCENT' value='106'/>
+      <enumerator name='GANTRY_FIELD_FP16_ACTIVE_PERCENT' value='107'/>
+      <enumerator name='GANTRY_FIELD_DRAM_ACTIVE_PERCENT' value='108'/>
+      <enumerator name='GANTRY_FIELD_PCIE_TX_BYTES_PER_SECOND' value='109'/>
+      <enumerator name='GANTRY_FIELD_PCIE_RX_BYTES_PER_SECOND' value='110'/>
+      <enumerator name='GANTRY_FIELD_NVLINK_TX_BYTES_PER_SECOND' value='111'/>
+      <enumerator name='GANTRY_FIELD_NVLINK_RX_BYTES_PER_SECOND' value='112'/>
+      <enumerator name='GANTRY_FIELD_NVLINK_TX_BYTES' value='113'/>
+      <enumerator name='GANTRY_FIELD_NVLINK_RX_BYTES' value='114'/>
+      <enumerator name='GANTRY_FIELD_NVLINKS' value='115'/>
+      <enumerator name='GANTRY_FIELD_PROCESSES' value='116'/>
+      <enumerator name='GANTRY_FIELD_MIG_INSTANCES' value='117'/>
+      <enumerator name='GANTRY_FIELD_XIDS' value='118'/>
+      <enumerator name='GANTRY_FIELD_PEERS' value='119'/>
+      <enumerator name='GANTRY_FIELD_NIC_PATHS' value='120'/>
+      <enumerator name='GANTRY_FIELD_LINK' value='121'/>
+      <enumerator name='GANTRY_FIELD_LINK_STATE' value='122'/>
+      <enumerator name='GANTRY_FIELD_REMOTE_TYPE' value='123'/>
+      <enumerator name='GANTRY_FIELD_REMOTE_PCI_BUS_ID' value='124'/>
+      <enumerator name='GANTRY_FIELD_CAPABILITIES' value='125'/>
+      <enumerator name='GANTRY_FIELD_SPEED_BYTES_PER_SECOND' value='126'/>
+      <enumerator name='GANTRY_FIELD_REPLAY_ERRORS' value='127'/>
+      <enumerator name='GANTRY_FIELD_RECOVERY_ERRORS' value='128'/>
+      <enumerator name='GANTRY_FIELD_CRC_ERRORS' value='129'/>
+      <enumerator name='GANTRY_FIELD_PID' value='130'/>
+      <enumerator name='GANTRY_FIELD_MEMORY_BYTES' value='131'/>
+      <enumerator name='GANTRY_FIELD_START_TIME_SECONDS' value='132'/>
+      <enumerator name='GANTRY_FIELD_CPU_SECONDS' value='133'/>
+      <enumerator name='GANTRY_FIELD_GPU_INSTANCE_ID' value='134'/>
+      <enumerator name='GANTRY_FIELD_COMPUTE_INSTANCE_ID' value='135'/>
+      <enumerator name='GANTRY_FIELD_MIG_PROFILE' value='136'/>
+      <enumerator name='GANTRY_FIELD_SM_COUNT' value='137'/>
+      <enumerator name='GANTRY_FIELD_XID' value='138'/>
+      <enumerator name='GANTRY_FIELD_XID_TIME_SECONDS' value='139'/>
+      <enumerator name='GANTRY_FIELD_PCI_PATH' value='140'/>
+      <enumerator name='GANTRY_FIELD_NVLINK_COUNT' value='141'/>
+      <enumerator name='GANTRY_FIELD_THROUGH_SWITCH' value='142'/>
+      <enumerator name='GANTRY_FIELD_P2P_READ' value='143'/>
+      <enumerator name='GANTRY_FIELD_P2P_WRITE' value='144'/>
+      <enumerator name='GANTRY_FIELD_P2P_NVLINK' value='145'/>
+      <enumerator name='GANTRY_FIELD_P2P_ATOMICS' value='146'/>
+      <enumerator name='GANTRY_FIELD_RDMA' value='147'/>
+    </enum-decl>
+    <enum-decl name='gantry_field_kind' naming-typedef-id='7c2dfef3' id='1fd3ebe7'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_FACT' value='0'/>
+      <enumerator name='GANTRY_GAUGE' value='1'/>
+      <enumerator name='GANTRY_COUNTER' value='2'/>
+    </enum-decl>
+    <enum-decl name='gantry_item_kind' naming-typedef-id='62258f1e' id='989c38a2'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_ITEM_HOST' value='0'/>
+      <enumerator name='GANTRY_ITEM_GPU' value='1'/>
+      <enumerator name='GANTRY_ITEM_NVLINK' value='2'/>
+      <enumerator name='GANTRY_ITEM_PROCESS' value='3'/>
+      <enumerator name='GANTRY_ITEM_MIG' value='4'/>
+      <enumerator name='GANTRY_ITEM_XID' value='5'/>
+      <enumerator name='GANTRY_ITEM_PEER' value='6'/>
+      <enumerator name='GANTRY_ITEM_NIC' value='7'/>
+      <enumerator name='GANTRY_ITEM_NIC_PATH' value='8'/>
+    </enum-decl>
+    <enum-decl name='gantry_unit' naming-typedef-id='4d24b29a' id='97857ebe'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_UNIT_NONE' value='0'/>
+      <enumerator name='GANTRY_UNIT_BYTES' value='1'/>
+      <enumerator name='GANTRY_UNIT_BYTES_PER_SECOND' value='2'/>
+      <enumerator name='GANTRY_UNIT_PERCENT' value='3'/>
+      <enumerator name='GANTRY_UNIT_CELSIUS' value='4'/>
+      <enumerator name='GANTRY_UNIT_WATTS' value='5'/>
+      <enumerator name='GANTRY_UNIT_JOULES' value='6'/>
+      <enumerator name='GANTRY_UNIT_MHZ' value='7'/>
+      <enumerator name='GANTRY_UNIT_SECONDS' value='8'/>
+    </enum-decl>
+    <enum-decl name='gantry_value_type' naming-typedef-id='6bac9626' id='a22d971a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_VALUE_INT' value='0'/>
+      <enumerator name='GANTRY_VALUE_REAL' value='1'/>
+      <enumerator name='GANTRY_VALUE_BOOL' value='2'/>
+      <enumerator name='GANTRY_VALUE_TEXT' value='3'/>
+      <enumerator name='GANTRY_VALUE_CHOICE' value='4'/>
+      <enumerator name='GANTRY_VALUE_FLAGS' value='5'/>
+      <enumerator name='GANTRY_VALUE_LIST' value='6'/>
+    </enum-decl>
+    <class-decl name='gantry_field_info' size-in-bits='448' is-struct='yes' naming-typedef-id='f2ce8875' visibility='default' id='2f9ff1ba'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='help' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='group' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='names' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='items' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='288'>
+        <var-decl name='type' type-id='6bac9626' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='unit' type-id='4d24b29a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='352'>
+        <var-decl name='kind' type-id='7c2dfef3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='element' type-id='62258f1e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='gantry_field' type-id='894d335c' id='5513ed88'/>
+    <typedef-decl name='gantry_field_info' type-id='2f9ff1ba' id='f2ce8875'/>
+    <typedef-decl name='gantry_field_kind' type-id='1fd3ebe7' id='7c2dfef3'/>
+    <typedef-decl name='gantry_item_kind' type-id='989c38a2' id='62258f1e'/>
+    <typedef-decl name='gantry_unit' type-id='97857ebe' id='4d24b29a'/>
+    <typedef-decl name='gantry_value_type' type-id='a22d971a' id='6bac9626'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
+    <qualified-type-def type-id='f2ce8875' const='yes' id='a3df0385'/>
+    <pointer-type-def type-id='a3df0385' size-in-bits='64' id='a712cc7d'/>
+    <pointer-type-def type-id='5513ed88' size-in-bits='64' id='80272461'/>
+    <function-decl name='gantry_field_describe' mangled-name='gantry_field_describe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_field_describe@@GANTRY_0.1'>
+      <parameter type-id='5513ed88'/>
+      <return type-id='a712cc7d'/>
+    </function-decl>
+    <function-decl name='gantry_field_find' mangled-name='gantry_field_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_field_find@@GANTRY_0.1'>
+      <parameter type-id='62258f1e'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80272461'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='field_list.c' language='LANG_C11'>
+    <function-decl name='gantry_plugin_fields_find' mangled-name='gantry_plugin_fields_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_plugin_fields_find@@GANTRY_0.1'>
+      <parameter type-id='020c9ead'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='51365d2a'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='connect.c' language='LANG_C11'>
+    <class-decl name='gantry_team_handle' size-in-bits='1024' is-struct='yes' naming-typedef-id='484716c8' visibility='default' id='1da8b0ed'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='bytes' type-id='6f10c3ff' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='gantry_team_opts' size-in-bits='64' is-struct='yes' naming-typedef-id='4d5825dc' visibility='default' id='61df6379'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='timeout_ms' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='gantry_listener' type-id='a211f377' id='663e4aa4'/>
+    <typedef-decl name='gantry_team' type-id='79fc7ca6' id='7ac52ad5'/>
+    <typedef-decl name='gantry_team_handle' type-id='1da8b0ed' id='484716c8'/>
+    <typedef-decl name='gantry_team_opts' type-id='61df6379' id='4d5825dc'/>
+    <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
+    <array-type-def dimensions='1' type-id='002ac4a6' size-in-bits='1024' id='6f10c3ff'>
+      <subrange length='128' type-id='f0981eeb' id='1eb1687a'/>
+    </array-type-def>
+    <qualified-type-def type-id='484716c8' const='yes' id='02b4b698'/>
+    <pointer-type-def type-id='02b4b698' size-in-bits='64' id='f47b9a36'/>
+    <qualified-type-def type-id='4d5825dc' const='yes' id='3489dd8c'/>
+    <pointer-type-def type-id='3489dd8c' size-in-bits='64' id='5b07ec52'/>
+    <pointer-type-def type-id='663e4aa4' size-in-bits='64' id='f42ba88f'/>
+    <pointer-type-def type-id='7ac52ad5' size-in-bits='64' id='d48e666c'/>
+    <pointer-type-def type-id='d48e666c' size-in-bits='64' id='e22b0032'/>
+    <function-decl name='gantry_team_connect' mangled-name='gantry_team_connect' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_connect@@GANTRY_0.1'>
+      <parameter type-id='f42ba88f'/>
+      <parameter type-id='f47b9a36'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='5b07ec52'/>
+      <parameter type-id='e22b0032'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <class-decl name='gantry_listener' is-struct='yes' visibility='default' is-declaration-only='yes' id='a211f377'/>
+    <class-decl name='gantry_team' is-struct='yes' visibility='default' is-declaration-only='yes' id='79fc7ca6'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='context.c' language='LANG_C11'>
+    <typedef-decl name='gantry_context' type-id='2cd50a7e' id='651d6b57'/>
+    <pointer-type-def type-id='651d6b57' size-in-bits='64' id='c83bf9b4'/>
+    <pointer-type-def type-id='c83bf9b4' size-in-bits='64' id='d469f3ba'/>
+    <function-decl name='gantry_context_open' mangled-name='gantry_context_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_open@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <parameter type-id='d469f3ba'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_context_close' mangled-name='gantry_context_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_close@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <class-decl name='gantry_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='2cd50a7e'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='version.c' language='LANG_C11'>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='512' id='59daf3ef'>
+      <subrange length='64' type-id='f0981eeb' id='b10be967'/>
+    </array-type-def>
+    <class-decl name='gantry_library_version_info' size-in-bits='640' is-struct='yes' naming-typedef-id='fd2243f1' visibility='default' id='a3fb9402'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='major' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='minor' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='patch' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='text' type-id='59daf3ef' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='gantry_library_version_info' type-id='a3fb9402' id='fd2243f1'/>
+    <pointer-type-def type-id='fd2243f1' size-in-bits='64' id='3c568000'/>
+    <function-decl name='gantry_library_version' mangled-name='gantry_library_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_library_version@@GANTRY_0.1'>
+      <parameter type-id='9ab24abf'/>
+      <parameter type-id='3c568000'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='allgather.c' language='LANG_C11'>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='320' id='36c46961'>
       <subrange length='40' type-id='f0981eeb' id='8f80b239'/>
@@ -1077,7 +1412,7 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='team.c' language='LANG_C11'>
-    <class-decl name='gantry_team' is-struct='yes' visibility='default' is-declaration-only='yes' id='79fc7ca6'/>
+    <class-decl name='gantry_team' is-struct='yes' visibility='default' is-declaration-only='yes' id='79fc7ca7'/>
     <function-decl name='gantry_job_connect_team' mangled-name='gantry_job_connect_team' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_job_connect_team@@GANTRY_0.1'>
       <parameter type-id='56f49bb4'/>
       <parameter type-id='a6798dcc'/>
@@ -1105,249 +1440,6 @@
       <parameter type-id='b59d7dce'/>
       <parameter type-id='7d3cd834'/>
       <parameter type-id='d8e6b335'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='fields.c' language='LANG_C11'>
-    <enum-decl name='gantry_field' naming-typedef-id='5513ed88' id='894d335c'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_FIELD_HOSTNAME' value='0'/>
-      <enumerator name='GANTRY_FIELD_TIME_SECONDS' value='1'/>
-      <enumerator name='GANTRY_FIELD_RECORDING' value='2'/>
-      <enumerator name='GANTRY_FIELD_SIMULATED' value='3'/>
-      <enumerator name='GANTRY_FIELD_DRIVER_VERSION' value='4'/>
-      <enumerator name='GANTRY_FIELD_NVML_VERSION' value='5'/>
-      <enumerator name='GANTRY_FIELD_CUDA_VERSION' value='6'/>
-      <enumerator name='GANTRY_FIELD_GPUS' value='7'/>
-      <enumerator name='GANTRY_FIELD_NICS' value='8'/>
-      <enumerator name='GANTRY_FIELD_INDEX' value='9'/>
-      <enumerator name='GANTRY_FIELD_UUID' value='10'/>
-      <enumerator name='GANTRY_FIELD_NAME' value='11'/>
-      <enumerator name='GANTRY_FIELD_PCI_BUS_ID' value='12'/>
-      <enumerator name='GANTRY_FIELD_STATE' value='13'/>
-      <enumerator name='GANTRY_FIELD_PROBLEM' value='14'/>
-      <enumerator name='GANTRY_FIELD_SAMPLE_AGE_SECONDS' value='15'/>
-      <enumerator name='GANTRY_FIELD_MIG_ENABLED' value='16'/>
-      <enumerator name='GANTRY_FIELD_MIG_PENDING' value='17'/>
-      <enumerator name='GANTRY_FIELD_SERIAL' value='18'/>
-      <enumerator name='GANTRY_FIELD_VBIOS_VERSION' value='19'/>
-      <enumerator name='GANTRY_FIELD_MINOR_NUMBER' value='20'/>
-      <enumerator name='GANTRY_FIELD_COMPUTE_MAJOR' value='21'/>
-      <enumerator name='GANTRY_FIELD_COMPUTE_MINOR' value='22'/>
-      <enumerator name='GANTRY_FIELD_COMPUTE_MODE' value='23'/>
-      <enumerator name='GANTRY_FIELD_PERSISTENCE_ENABLED' value='24'/>
-      <enumerator name='GANTRY_FIELD_DISPLAY_ACTIVE' value='25'/>
-      <enumerator name='GANTRY_FIELD_VGPU_LICENSED' value='26'/>
-      <enumerator name='GANTRY_FIELD_GSP_ENABLED' value='27'/>
-      <enumerator name='GANTRY_FIELD_GSP_DEFAULT' value='28'/>
-      <enumerator name='GANTRY_FIELD_GSP_VERSION' value='29'/>
-      <enumerator name='GANTRY_FIELD_RECOVERY_ACTION' value='30'/>
-      <enumerator name='GANTRY_FIELD_NUMA_NODE' value='31'/>
-      <enumerator name='GANTRY_FIELD_CPU_SET' value='32'/>
-      <enumerator name='GANTRY_FIELD_GPU_NUMA_NODE' value='33'/>
-      <enumerator name='GANTRY_FIELD_PCI_DEVICE_ID' value='34'/>
-      <enumerator name='GANTRY_FIELD_PCI_SUBSYSTEM_ID' value='35'/>
-      <enumerator name='GANTRY_FIELD_PCIE_GENERATION' value='36'/>
-      <enumerator name='GANTRY_FIELD_PCIE_GENERATION_MAX' value='37'/>
-      <enumerator name='GANTRY_FIELD_PCIE_GENERATION_GPU_MAX' value='38'/>
-      <enumerator name='GANTRY_FIELD_PCIE_WIDTH' value='39'/>
-      <enumerator name='GANTRY_FIELD_PCIE_WIDTH_MAX' value='40'/>
-      <enumerator name='GANTRY_FIELD_PCIE_REPLAYS' value='41'/>
-      <enumerator name='GANTRY_FIELD_FABRIC_STATE' value='42'/>
-      <enumerator name='GANTRY_FIELD_FABRIC_STATUS' value='43'/>
-      <enumerator name='GANTRY_FIELD_FABRIC_HEALTH' value='44'/>
-      <enumerator name='GANTRY_FIELD_CLUSTER_UUID' value='45'/>
-      <enumerator name='GANTRY_FIELD_CLIQUE_ID' value='46'/>
-      <enumerator name='GANTRY_FIELD_UTILIZATION_PERCENT' value='47'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_UTILIZATION_PERCENT' value='48'/>
-      <enumerator name='GANTRY_FIELD_ENCODER_UTILIZATION_PERCENT' value='49'/>
-      <enumerator name='GANTRY_FIELD_DECODER_UTILIZATION_PERCENT' value='50'/>
-      <enumerator name='GANTRY_FIELD_JPEG_UTILIZATION_PERCENT' value='51'/>
-      <enumerator name='GANTRY_FIELD_OFA_UTILIZATION_PERCENT' value='52'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_TOTAL_BYTES' value='53'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_USED_BYTES' value='54'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_FREE_BYTES' value='55'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_RESERVED_BYTES' value='56'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_UNIFIED' value='57'/>
-      <enumerator name='GANTRY_FIELD_BAR1_TOTAL_BYTES' value='58'/>
-      <enumerator name='GANTRY_FIELD_BAR1_USED_BYTES' value='59'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_CELSIUS' value='60'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_TEMPERATURE_CELSIUS' value='61'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_MARGIN_CELSIUS' value='62'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_SLOWDOWN_CELSIUS' value='63'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_SHUTDOWN_CELSIUS' value='64'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_MAX_OPERATING_CELSIUS' value='65'/>
-      <enumerator name='GANTRY_FIELD_TEMPERATURE_ACOUSTIC_CELSIUS' value='66'/>
-      <enumerator name='GANTRY_FIELD_FAN_PERCENT' value='67'/>
-      <enumerator name='GANTRY_FIELD_POWER_WATTS' value='68'/>
-      <enumerator name='GANTRY_FIELD_POWER_AVERAGE_WATTS' value='69'/>
-      <enumerator name='GANTRY_FIELD_POWER_INSTANT_WATTS' value='70'/>
-      <enumerator name='GANTRY_FIELD_POWER_LIMIT_WATTS' value='71'/>
-      <enumerator name='GANTRY_FIELD_POWER_LIMIT_ENFORCED_WATTS' value='72'/>
-      <enumerator name='GANTRY_FIELD_POWER_LIMIT_DEFAULT_WATTS' value='73'/>
-      <enumerator name='GANTRY_FIELD_POWER_LIMIT_MIN_WATTS' value='74'/>
-      <enumerator name='GANTRY_FIELD_POWER_LIMIT_MAX_WATTS' value='75'/>
-      <enumerator name='GANTRY_FIELD_ENERGY_JOULES' value='76'/>
-      <enumerator name='GANTRY_FIELD_PERFORMANCE_STATE' value='77'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_GRAPHICS_MHZ' value='78'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_SM_MHZ' value='79'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_MEMORY_MHZ' value='80'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_VIDEO_MHZ' value='81'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_GRAPHICS_MAX_MHZ' value='82'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_SM_MAX_MHZ' value='83'/>
-      <enumerator name='GANTRY_FIELD_CLOCK_MEMORY_MAX_MHZ' value='84'/>
-      <enumerator name='GANTRY_FIELD_THROTTLE_REASONS' value='85'/>
-      <enumerator name='GANTRY_FIELD_ECC_ENABLED' value='86'/>
-      <enumerator name='GANTRY_FIELD_ECC_PENDING' value='87'/>
-      <enumerator name='GANTRY_FIELD_ECC_CORRECTED' value='88'/>
-      <enumerator name='GANTRY_FIELD_ECC_UNCORRECTED' value='89'/>
-      <enumerator name='GANTRY_FIELD_ECC_CORRECTED_LIFETIME' value='90'/>
-      <enumerator name='GANTRY_FIELD_ECC_UNCORRECTED_LIFETIME' value='91'/>
-      <enumerator name='GANTRY_FIELD_REMAPPED_ROWS_CORRECTABLE' value='92'/>
-      <enumerator name='GANTRY_FIELD_REMAPPED_ROWS_UNCORRECTABLE' value='93'/>
-      <enumerator name='GANTRY_FIELD_REMAP_PENDING' value='94'/>
-      <enumerator name='GANTRY_FIELD_REMAP_FAILED' value='95'/>
-      <enumerator name='GANTRY_FIELD_RETIRED_PAGES_PENDING' value='96'/>
-      <enumerator name='GANTRY_FIELD_XID_COUNT' value='97'/>
-      <enumerator name='GANTRY_FIELD_XID_LAST' value='98'/>
-      <enumerator name='GANTRY_FIELD_GPM_SUPPORTED' value='99'/>
-      <enumerator name='GANTRY_FIELD_GPM_INTERVAL_SECONDS' value='100'/>
-      <enumerator name='GANTRY_FIELD_GRAPHICS_ACTIVE_PERCENT' value='101'/>
-      <enumerator name='GANTRY_FIELD_SM_ACTIVE_PERCENT' value='102'/>
-      <enumerator name='GANTRY_FIELD_SM_OCCUPANCY_PERCENT' value='103'/>
-      <enumerator name='GANTRY_FIELD_TENSOR_ACTIVE_PERCENT' value='104'/>
-      <enumerator name='GANTRY_FIELD_FP64_ACTIVE_PERCENT' value='105'/>
-      <enumerator name='GANTRY_FIELD_FP32_ACTIVE_PERCENT' value='106'/>
-      <enumerator name='GANTRY_FIELD_FP16_ACTIVE_PERCENT' value='107'/>
-      <enumerator name='GANTRY_FIELD_DRAM_ACTIVE_PERCENT' value='108'/>
-      <enumerator name='GANTRY_FIELD_PCIE_TX_BYTES_PER_SECOND' value='109'/>
-      <enumerator name='GANTRY_FIELD_PCIE_RX_BYTES_PER_SECOND' value='110'/>
-      <enumerator name='GANTRY_FIELD_NVLINK_TX_BYTES_PER_SECOND' value='111'/>
-      <enumerator name='GANTRY_FIELD_NVLINK_RX_BYTES_PER_SECOND' value='112'/>
-      <enumerator name='GANTRY_FIELD_NVLINK_TX_BYTES' value='113'/>
-      <enumerator name='GANTRY_FIELD_NVLINK_RX_BYTES' value='114'/>
-      <enumerator name='GANTRY_FIELD_NVLINKS' value='115'/>
-      <enumerator name='GANTRY_FIELD_PROCESSES' value='116'/>
-      <enumerator name='GANTRY_FIELD_MIG_INSTANCES' value='117'/>
-      <enumerator name='GANTRY_FIELD_XIDS' value='118'/>
-      <enumerator name='GANTRY_FIELD_PEERS' value='119'/>
-      <enumerator name='GANTRY_FIELD_NIC_PATHS' value='120'/>
-      <enumerator name='GANTRY_FIELD_LINK' value='121'/>
-      <enumerator name='GANTRY_FIELD_LINK_STATE' value='122'/>
-      <enumerator name='GANTRY_FIELD_REMOTE_TYPE' value='123'/>
-      <enumerator name='GANTRY_FIELD_REMOTE_PCI_BUS_ID' value='124'/>
-      <enumerator name='GANTRY_FIELD_CAPABILITIES' value='125'/>
-      <enumerator name='GANTRY_FIELD_SPEED_BYTES_PER_SECOND' value='126'/>
-      <enumerator name='GANTRY_FIELD_REPLAY_ERRORS' value='127'/>
-      <enumerator name='GANTRY_FIELD_RECOVERY_ERRORS' value='128'/>
-      <enumerator name='GANTRY_FIELD_CRC_ERRORS' value='129'/>
-      <enumerator name='GANTRY_FIELD_PID' value='130'/>
-      <enumerator name='GANTRY_FIELD_MEMORY_BYTES' value='131'/>
-      <enumerator name='GANTRY_FIELD_START_TIME_SECONDS' value='132'/>
-      <enumerator name='GANTRY_FIELD_CPU_SECONDS' value='133'/>
-      <enumerator name='GANTRY_FIELD_GPU_INSTANCE_ID' value='134'/>
-      <enumerator name='GANTRY_FIELD_COMPUTE_INSTANCE_ID' value='135'/>
-      <enumerator name='GANTRY_FIELD_MIG_PROFILE' value='136'/>
-      <enumerator name='GANTRY_FIELD_SM_COUNT' value='137'/>
-      <enumerator name='GANTRY_FIELD_XID' value='138'/>
-      <enumerator name='GANTRY_FIELD_XID_TIME_SECONDS' value='139'/>
-      <enumerator name='GANTRY_FIELD_PCI_PATH' value='140'/>
-      <enumerator name='GANTRY_FIELD_NVLINK_COUNT' value='141'/>
-      <enumerator name='GANTRY_FIELD_THROUGH_SWITCH' value='142'/>
-      <enumerator name='GANTRY_FIELD_P2P_READ' value='143'/>
-      <enumerator name='GANTRY_FIELD_P2P_WRITE' value='144'/>
-      <enumerator name='GANTRY_FIELD_P2P_NVLINK' value='145'/>
-      <enumerator name='GANTRY_FIELD_P2P_ATOMICS' value='146'/>
-      <enumerator name='GANTRY_FIELD_RDMA' value='147'/>
-    </enum-decl>
-    <enum-decl name='gantry_field_kind' naming-typedef-id='7c2dfef3' id='1fd3ebe7'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_FACT' value='0'/>
-      <enumerator name='GANTRY_GAUGE' value='1'/>
-      <enumerator name='GANTRY_COUNTER' value='2'/>
-    </enum-decl>
-    <enum-decl name='gantry_item_kind' naming-typedef-id='62258f1e' id='989c38a2'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_ITEM_HOST' value='0'/>
-      <enumerator name='GANTRY_ITEM_GPU' value='1'/>
-      <enumerator name='GANTRY_ITEM_NVLINK' value='2'/>
-      <enumerator name='GANTRY_ITEM_PROCESS' value='3'/>
-      <enumerator name='GANTRY_ITEM_MIG' value='4'/>
-      <enumerator name='GANTRY_ITEM_XID' value='5'/>
-      <enumerator name='GANTRY_ITEM_PEER' value='6'/>
-      <enumerator name='GANTRY_ITEM_NIC' value='7'/>
-      <enumerator name='GANTRY_ITEM_NIC_PATH' value='8'/>
-    </enum-decl>
-    <enum-decl name='gantry_unit' naming-typedef-id='4d24b29a' id='97857ebe'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_UNIT_NONE' value='0'/>
-      <enumerator name='GANTRY_UNIT_BYTES' value='1'/>
-      <enumerator name='GANTRY_UNIT_BYTES_PER_SECOND' value='2'/>
-      <enumerator name='GANTRY_UNIT_PERCENT' value='3'/>
-      <enumerator name='GANTRY_UNIT_CELSIUS' value='4'/>
-      <enumerator name='GANTRY_UNIT_WATTS' value='5'/>
-      <enumerator name='GANTRY_UNIT_JOULES' value='6'/>
-      <enumerator name='GANTRY_UNIT_MHZ' value='7'/>
-      <enumerator name='GANTRY_UNIT_SECONDS' value='8'/>
-    </enum-decl>
-    <enum-decl name='gantry_value_type' naming-typedef-id='6bac9626' id='a22d971a'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_VALUE_INT' value='0'/>
-      <enumerator name='GANTRY_VALUE_REAL' value='1'/>
-      <enumerator name='GANTRY_VALUE_BOOL' value='2'/>
-      <enumerator name='GANTRY_VALUE_TEXT' value='3'/>
-      <enumerator name='GANTRY_VALUE_CHOICE' value='4'/>
-      <enumerator name='GANTRY_VALUE_FLAGS' value='5'/>
-      <enumerator name='GANTRY_VALUE_LIST' value='6'/>
-    </enum-decl>
-    <class-decl name='gantry_field_info' size-in-bits='448' is-struct='yes' naming-typedef-id='f2ce8875' visibility='default' id='2f9ff1ba'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='name' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='help' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='group' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='names' type-id='13956559' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='items' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='288'>
-        <var-decl name='type' type-id='6bac9626' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='unit' type-id='4d24b29a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='352'>
-        <var-decl name='kind' type-id='7c2dfef3' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='element' type-id='62258f1e' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='gantry_field' type-id='894d335c' id='5513ed88'/>
-    <typedef-decl name='gantry_field_info' type-id='2f9ff1ba' id='f2ce8875'/>
-    <typedef-decl name='gantry_field_kind' type-id='1fd3ebe7' id='7c2dfef3'/>
-    <typedef-decl name='gantry_item_kind' type-id='989c38a2' id='62258f1e'/>
-    <typedef-decl name='gantry_unit' type-id='97857ebe' id='4d24b29a'/>
-    <typedef-decl name='gantry_value_type' type-id='a22d971a' id='6bac9626'/>
-    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
-    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
-    <qualified-type-def type-id='f2ce8875' const='yes' id='a3df0385'/>
-    <pointer-type-def type-id='a3df0385' size-in-bits='64' id='a712cc7d'/>
-    <pointer-type-def type-id='5513ed88' size-in-bits='64' id='80272461'/>
-    <function-decl name='gantry_field_describe' mangled-name='gantry_field_describe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_field_describe@@GANTRY_0.1'>
-      <parameter type-id='5513ed88'/>
-      <return type-id='a712cc7d'/>
-    </function-decl>
-    <function-decl name='gantry_field_find' mangled-name='gantry_field_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_field_find@@GANTRY_0.1'>
-      <parameter type-id='62258f1e'/>
-      <parameter type-id='80f4b756'/>
-      <parameter type-id='80272461'/>
       <return type-id='c746707e'/>
     </function-decl>
   </abi-instr>
@@ -1409,7 +1501,7 @@
         <var-decl name='without_identity' type-id='8f92235e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
-        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+        <var-decl name='longest_wait_ms' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='gantry_host' type-id='c2e998c1' id='99d1fe26'/>
@@ -2225,13 +2317,6 @@
       <return type-id='c746707e'/>
     </function-decl>
   </abi-instr>
-  <abi-instr address-size='64' path='field_list.c' language='LANG_C11'>
-    <function-decl name='gantry_plugin_fields_find' mangled-name='gantry_plugin_fields_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_plugin_fields_find@@GANTRY_0.1'>
-      <parameter type-id='020c9ead'/>
-      <parameter type-id='80f4b756'/>
-      <return type-id='51365d2a'/>
-    </function-decl>
-  </abi-instr>
   <abi-instr address-size='64' path='field_schema.c' language='LANG_C11'>
     <class-decl name='gantry_plugin_rule' size-in-bits='192' is-struct='yes' naming-typedef-id='54adfa86' visibility='default' id='8e0f596f'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -2265,356 +2350,6 @@
       <parameter type-id='5d9a0554'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='3b460e63'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='connect.c' language='LANG_C11'>
-    <class-decl name='gantry_team_handle' size-in-bits='1024' is-struct='yes' naming-typedef-id='484716c8' visibility='default' id='1da8b0ed'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='bytes' type-id='6f10c3ff' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='gantry_team_opts' size-in-bits='64' is-struct='yes' naming-typedef-id='4d5825dc' visibility='default' id='61df6379'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='size' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='timeout_ms' type-id='8f92235e' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='gantry_listener' type-id='a211f377' id='663e4aa4'/>
-    <typedef-decl name='gantry_team' type-id='79fc7ca7' id='7ac52ad5'/>
-    <typedef-decl name='gantry_team_handle' type-id='1da8b0ed' id='484716c8'/>
-    <typedef-decl name='gantry_team_opts' type-id='61df6379' id='4d5825dc'/>
-    <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
-    <array-type-def dimensions='1' type-id='002ac4a6' size-in-bits='1024' id='6f10c3ff'>
-      <subrange length='128' type-id='f0981eeb' id='1eb1687a'/>
-    </array-type-def>
-    <qualified-type-def type-id='484716c8' const='yes' id='02b4b698'/>
-    <pointer-type-def type-id='02b4b698' size-in-bits='64' id='f47b9a36'/>
-    <qualified-type-def type-id='4d5825dc' const='yes' id='3489dd8c'/>
-    <pointer-type-def type-id='3489dd8c' size-in-bits='64' id='5b07ec52'/>
-    <pointer-type-def type-id='663e4aa4' size-in-bits='64' id='f42ba88f'/>
-    <pointer-type-def type-id='7ac52ad5' size-in-bits='64' id='d48e666c'/>
-    <pointer-type-def type-id='d48e666c' size-in-bits='64' id='e22b0032'/>
-    <function-decl name='gantry_team_connect' mangled-name='gantry_team_connect' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_connect@@GANTRY_0.1'>
-      <parameter type-id='f42ba88f'/>
-      <parameter type-id='f47b9a36'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='5b07ec52'/>
-      <parameter type-id='e22b0032'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <class-decl name='gantry_listener' is-struct='yes' visibility='default' is-declaration-only='yes' id='a211f377'/>
-    <class-decl name='gantry_team' is-struct='yes' visibility='default' is-declaration-only='yes' id='79fc7ca7'/>
-  </abi-instr>
-  <abi-instr address-size='64' path='context.c' language='LANG_C11'>
-    <typedef-decl name='gantry_context' type-id='2cd50a7e' id='651d6b57'/>
-    <pointer-type-def type-id='651d6b57' size-in-bits='64' id='c83bf9b4'/>
-    <pointer-type-def type-id='c83bf9b4' size-in-bits='64' id='d469f3ba'/>
-    <function-decl name='gantry_context_open' mangled-name='gantry_context_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_open@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <parameter type-id='d469f3ba'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_context_close' mangled-name='gantry_context_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_close@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <class-decl name='gantry_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='2cd50a7e'/>
-  </abi-instr>
-  <abi-instr address-size='64' path='listener.c' language='LANG_C11'>
-    <pointer-type-def type-id='f42ba88f' size-in-bits='64' id='05ba7bbf'/>
-    <pointer-type-def type-id='484716c8' size-in-bits='64' id='a1017fbd'/>
-    <function-decl name='gantry_listener_open' mangled-name='gantry_listener_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_listener_open@@GANTRY_0.1'>
-      <parameter type-id='a1017fbd'/>
-      <parameter type-id='05ba7bbf'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_listener_close' mangled-name='gantry_listener_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_listener_close@@GANTRY_0.1'>
-      <parameter type-id='f42ba88f'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='post.c' language='LANG_C11'>
-    <enum-decl name='gantry_signal_op' naming-typedef-id='28324f12' id='3ca9648e'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_SIGNAL_INCREMENT' value='1'/>
-      <enumerator name='GANTRY_SIGNAL_ADD' value='2'/>
-    </enum-decl>
-    <class-decl name='gantry_place' size-in-bits='128' is-struct='yes' naming-typedef-id='1820b6cf' visibility='default' id='cb7d4686'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='window' type-id='db39d45f' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='gantry_signal' size-in-bits='256' is-struct='yes' naming-typedef-id='5fd37b30' visibility='default' id='b6cc607f'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='word' type-id='1820b6cf' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='op' type-id='28324f12' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='value' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='gantry_place' type-id='cb7d4686' id='1820b6cf'/>
-    <typedef-decl name='gantry_request' type-id='da3e8ac8' id='8ef8152d'/>
-    <typedef-decl name='gantry_signal' type-id='b6cc607f' id='5fd37b30'/>
-    <typedef-decl name='gantry_signal_op' type-id='3ca9648e' id='28324f12'/>
-    <typedef-decl name='gantry_window' type-id='af0e9e27' id='efce3fc8'/>
-    <qualified-type-def type-id='5fd37b30' const='yes' id='28cf0940'/>
-    <pointer-type-def type-id='28cf0940' size-in-bits='64' id='a7ebd1de'/>
-    <pointer-type-def type-id='8ef8152d' size-in-bits='64' id='a6d7450e'/>
-    <pointer-type-def type-id='a6d7450e' size-in-bits='64' id='c8e1d7ac'/>
-    <pointer-type-def type-id='efce3fc8' size-in-bits='64' id='db39d45f'/>
-    <function-decl name='gantry_place_of' mangled-name='gantry_place_of' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_place_of@@GANTRY_0.1'>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='1820b6cf'/>
-    </function-decl>
-    <function-decl name='gantry_rma_put' mangled-name='gantry_rma_put' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_put@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='c8e1d7ac'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_rma_get' mangled-name='gantry_rma_get' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_get@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='c8e1d7ac'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_rma_put_signal' mangled-name='gantry_rma_put_signal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_put_signal@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='a7ebd1de'/>
-      <parameter type-id='c8e1d7ac'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_rma_signal' mangled-name='gantry_rma_signal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_signal@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='a7ebd1de'/>
-      <parameter type-id='c8e1d7ac'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_rma_flush' mangled-name='gantry_rma_flush' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_flush@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='c8e1d7ac'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <class-decl name='gantry_request' is-struct='yes' visibility='default' is-declaration-only='yes' id='da3e8ac8'/>
-    <class-decl name='gantry_window' is-struct='yes' visibility='default' is-declaration-only='yes' id='af0e9e27'/>
-  </abi-instr>
-  <abi-instr address-size='64' path='register.c' language='LANG_C11'>
-    <enum-decl name='gantry_memory_kind' naming-typedef-id='90a9536a' id='ebf23e56'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='GANTRY_MEMORY_AUTO' value='0'/>
-      <enumerator name='GANTRY_MEMORY_HOST' value='1'/>
-      <enumerator name='GANTRY_MEMORY_CUDA' value='2'/>
-      <enumerator name='GANTRY_MEMORY_HIP' value='3'/>
-    </enum-decl>
-    <class-decl name='gantry_window_opts' size-in-bits='256' is-struct='yes' naming-typedef-id='6ada16fb' visibility='default' id='33f57b36'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='size' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='memory' type-id='90a9536a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='device' type-id='3ff5601b' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='dmabuf_offset' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='dmabuf_fd' type-id='3ff5601b' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
-    <typedef-decl name='gantry_memory_kind' type-id='ebf23e56' id='90a9536a'/>
-    <typedef-decl name='gantry_window_opts' type-id='33f57b36' id='6ada16fb'/>
-    <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
-    <qualified-type-def type-id='6ada16fb' const='yes' id='0e82d50b'/>
-    <pointer-type-def type-id='0e82d50b' size-in-bits='64' id='f8f582f3'/>
-    <pointer-type-def type-id='db39d45f' size-in-bits='64' id='9109742f'/>
-    <function-decl name='gantry_window_register' mangled-name='gantry_window_register' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_register@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='f8f582f3'/>
-      <parameter type-id='9109742f'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_window_allocate' mangled-name='gantry_window_allocate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_allocate@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='f8f582f3'/>
-      <parameter type-id='9109742f'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='team.c' language='LANG_C11'>
-    <class-decl name='gantry_peer_info' size-in-bits='320' is-struct='yes' naming-typedef-id='f7c67695' visibility='default' id='b8794404'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='size' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='status' type-id='c746707e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='host' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='link' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='transport' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='reason' type-id='80f4b756' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='gantry_peer_info' type-id='b8794404' id='f7c67695'/>
-    <qualified-type-def type-id='7ac52ad5' const='yes' id='c55034e5'/>
-    <pointer-type-def type-id='c55034e5' size-in-bits='64' id='6c4321dd'/>
-    <pointer-type-def type-id='f7c67695' size-in-bits='64' id='83f1aeb2'/>
-    <function-decl name='gantry_team_rank' mangled-name='gantry_team_rank' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_rank@@GANTRY_0.1'>
-      <parameter type-id='6c4321dd'/>
-      <return type-id='8f92235e'/>
-    </function-decl>
-    <function-decl name='gantry_team_size' mangled-name='gantry_team_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_size@@GANTRY_0.1'>
-      <parameter type-id='6c4321dd'/>
-      <return type-id='8f92235e'/>
-    </function-decl>
-    <function-decl name='gantry_team_status' mangled-name='gantry_team_status' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_status@@GANTRY_0.1'>
-      <parameter type-id='6c4321dd'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_team_progress' mangled-name='gantry_team_progress' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_progress@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <function-decl name='gantry_team_describe_peer' mangled-name='gantry_team_describe_peer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_describe_peer@@GANTRY_0.1'>
-      <parameter type-id='6c4321dd'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='83f1aeb2'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_team_allgather' mangled-name='gantry_team_allgather' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_allgather@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='1e283708'/>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_team_barrier' mangled-name='gantry_team_barrier' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_barrier@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <parameter type-id='1e283708'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_team_close' mangled-name='gantry_team_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_close@@GANTRY_0.1'>
-      <parameter type-id='d48e666c'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='wait.c' language='LANG_C11'>
-    <type-decl name='bool' size-in-bits='8' id='c894953d'/>
-    <pointer-type-def type-id='c894953d' size-in-bits='64' id='d8e6b335'/>
-    <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
-    <function-decl name='gantry_request_test' mangled-name='gantry_request_test' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_request_test@@GANTRY_0.1'>
-      <parameter type-id='a6d7450e'/>
-      <parameter type-id='d8e6b335'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_request_wait' mangled-name='gantry_request_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_request_wait@@GANTRY_0.1'>
-      <parameter type-id='a6d7450e'/>
-      <parameter type-id='1e283708'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_context_wait' mangled-name='gantry_context_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_wait@@GANTRY_0.1'>
-      <parameter type-id='c83bf9b4'/>
-      <parameter type-id='1e283708'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-    <function-decl name='gantry_signal_wait' mangled-name='gantry_signal_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_signal_wait@@GANTRY_0.1'>
-      <parameter type-id='1820b6cf'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='1e283708'/>
-      <parameter type-id='5d6479ae'/>
-      <return type-id='c746707e'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='window.c' language='LANG_C11'>
-    <qualified-type-def type-id='efce3fc8' const='yes' id='6680ffb8'/>
-    <pointer-type-def type-id='6680ffb8' size-in-bits='64' id='ef1252d6'/>
-    <function-decl name='gantry_window_close' mangled-name='gantry_window_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_close@@GANTRY_0.1'>
-      <parameter type-id='db39d45f'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <function-decl name='gantry_window_base' mangled-name='gantry_window_base' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_base@@GANTRY_0.1'>
-      <parameter type-id='ef1252d6'/>
-      <return type-id='eaa32e2f'/>
-    </function-decl>
-    <function-decl name='gantry_window_size' mangled-name='gantry_window_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_size@@GANTRY_0.1'>
-      <parameter type-id='ef1252d6'/>
-      <parameter type-id='8f92235e'/>
-      <return type-id='b59d7dce'/>
-    </function-decl>
-    <function-decl name='gantry_window_is_mapped' mangled-name='gantry_window_is_mapped' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_is_mapped@@GANTRY_0.1'>
-      <parameter type-id='ef1252d6'/>
-      <parameter type-id='8f92235e'/>
-      <return type-id='c894953d'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='version.c' language='LANG_C11'>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='512' id='59daf3ef'>
-      <subrange length='64' type-id='f0981eeb' id='b10be967'/>
-    </array-type-def>
-    <class-decl name='gantry_library_version_info' size-in-bits='640' is-struct='yes' naming-typedef-id='fd2243f1' visibility='default' id='a3fb9402'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='size' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='major' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='minor' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='patch' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='text' type-id='59daf3ef' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='gantry_library_version_info' type-id='a3fb9402' id='fd2243f1'/>
-    <pointer-type-def type-id='fd2243f1' size-in-bits='64' id='3c568000'/>
-    <function-decl name='gantry_library_version' mangled-name='gantry_library_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_library_version@@GANTRY_0.1'>
-      <parameter type-id='9ab24abf'/>
-      <parameter type-id='3c568000'/>
       <return type-id='c746707e'/>
     </function-decl>
   </abi-instr>
@@ -2953,6 +2688,271 @@
       <parameter type-id='ed14e05e'/>
       <parameter type-id='80f4b756'/>
       <return type-id='48b5725f'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='listener.c' language='LANG_C11'>
+    <pointer-type-def type-id='f42ba88f' size-in-bits='64' id='05ba7bbf'/>
+    <pointer-type-def type-id='484716c8' size-in-bits='64' id='a1017fbd'/>
+    <function-decl name='gantry_listener_open' mangled-name='gantry_listener_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_listener_open@@GANTRY_0.1'>
+      <parameter type-id='a1017fbd'/>
+      <parameter type-id='05ba7bbf'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_listener_close' mangled-name='gantry_listener_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_listener_close@@GANTRY_0.1'>
+      <parameter type-id='f42ba88f'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='post.c' language='LANG_C11'>
+    <enum-decl name='gantry_signal_op' naming-typedef-id='28324f12' id='3ca9648e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_SIGNAL_INCREMENT' value='1'/>
+      <enumerator name='GANTRY_SIGNAL_ADD' value='2'/>
+    </enum-decl>
+    <class-decl name='gantry_place' size-in-bits='128' is-struct='yes' naming-typedef-id='1820b6cf' visibility='default' id='cb7d4686'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='window' type-id='db39d45f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='gantry_signal' size-in-bits='256' is-struct='yes' naming-typedef-id='5fd37b30' visibility='default' id='b6cc607f'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='word' type-id='1820b6cf' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='op' type-id='28324f12' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='value' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='gantry_place' type-id='cb7d4686' id='1820b6cf'/>
+    <typedef-decl name='gantry_request' type-id='da3e8ac8' id='8ef8152d'/>
+    <typedef-decl name='gantry_signal' type-id='b6cc607f' id='5fd37b30'/>
+    <typedef-decl name='gantry_signal_op' type-id='3ca9648e' id='28324f12'/>
+    <typedef-decl name='gantry_window' type-id='af0e9e27' id='efce3fc8'/>
+    <qualified-type-def type-id='5fd37b30' const='yes' id='28cf0940'/>
+    <pointer-type-def type-id='28cf0940' size-in-bits='64' id='a7ebd1de'/>
+    <pointer-type-def type-id='8ef8152d' size-in-bits='64' id='a6d7450e'/>
+    <pointer-type-def type-id='a6d7450e' size-in-bits='64' id='c8e1d7ac'/>
+    <pointer-type-def type-id='efce3fc8' size-in-bits='64' id='db39d45f'/>
+    <function-decl name='gantry_place_of' mangled-name='gantry_place_of' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_place_of@@GANTRY_0.1'>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='1820b6cf'/>
+    </function-decl>
+    <function-decl name='gantry_rma_put' mangled-name='gantry_rma_put' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_put@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='c8e1d7ac'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_rma_get' mangled-name='gantry_rma_get' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_get@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='c8e1d7ac'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_rma_put_signal' mangled-name='gantry_rma_put_signal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_put_signal@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='a7ebd1de'/>
+      <parameter type-id='c8e1d7ac'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_rma_signal' mangled-name='gantry_rma_signal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_signal@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='a7ebd1de'/>
+      <parameter type-id='c8e1d7ac'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_rma_flush' mangled-name='gantry_rma_flush' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_rma_flush@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='c8e1d7ac'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <class-decl name='gantry_request' is-struct='yes' visibility='default' is-declaration-only='yes' id='da3e8ac8'/>
+    <class-decl name='gantry_window' is-struct='yes' visibility='default' is-declaration-only='yes' id='af0e9e27'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='register.c' language='LANG_C11'>
+    <enum-decl name='gantry_memory_kind' naming-typedef-id='90a9536a' id='ebf23e56'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='GANTRY_MEMORY_AUTO' value='0'/>
+      <enumerator name='GANTRY_MEMORY_HOST' value='1'/>
+      <enumerator name='GANTRY_MEMORY_CUDA' value='2'/>
+      <enumerator name='GANTRY_MEMORY_HIP' value='3'/>
+    </enum-decl>
+    <class-decl name='gantry_window_opts' size-in-bits='256' is-struct='yes' naming-typedef-id='6ada16fb' visibility='default' id='33f57b36'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='memory' type-id='90a9536a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='device' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='dmabuf_offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='dmabuf_fd' type-id='3ff5601b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='reserved' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
+    <typedef-decl name='gantry_memory_kind' type-id='ebf23e56' id='90a9536a'/>
+    <typedef-decl name='gantry_window_opts' type-id='33f57b36' id='6ada16fb'/>
+    <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
+    <qualified-type-def type-id='6ada16fb' const='yes' id='0e82d50b'/>
+    <pointer-type-def type-id='0e82d50b' size-in-bits='64' id='f8f582f3'/>
+    <pointer-type-def type-id='db39d45f' size-in-bits='64' id='9109742f'/>
+    <function-decl name='gantry_window_register' mangled-name='gantry_window_register' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_register@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='f8f582f3'/>
+      <parameter type-id='9109742f'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_window_allocate' mangled-name='gantry_window_allocate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_allocate@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='f8f582f3'/>
+      <parameter type-id='9109742f'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='team.c' language='LANG_C11'>
+    <class-decl name='gantry_peer_info' size-in-bits='320' is-struct='yes' naming-typedef-id='f7c67695' visibility='default' id='b8794404'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='status' type-id='c746707e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='host' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='link' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='transport' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reason' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='gantry_peer_info' type-id='b8794404' id='f7c67695'/>
+    <qualified-type-def type-id='7ac52ad5' const='yes' id='c55034e5'/>
+    <pointer-type-def type-id='c55034e5' size-in-bits='64' id='6c4321dd'/>
+    <pointer-type-def type-id='f7c67695' size-in-bits='64' id='83f1aeb2'/>
+    <function-decl name='gantry_team_rank' mangled-name='gantry_team_rank' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_rank@@GANTRY_0.1'>
+      <parameter type-id='6c4321dd'/>
+      <return type-id='8f92235e'/>
+    </function-decl>
+    <function-decl name='gantry_team_size' mangled-name='gantry_team_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_size@@GANTRY_0.1'>
+      <parameter type-id='6c4321dd'/>
+      <return type-id='8f92235e'/>
+    </function-decl>
+    <function-decl name='gantry_team_status' mangled-name='gantry_team_status' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_status@@GANTRY_0.1'>
+      <parameter type-id='6c4321dd'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_team_progress' mangled-name='gantry_team_progress' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_progress@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='gantry_team_describe_peer' mangled-name='gantry_team_describe_peer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_describe_peer@@GANTRY_0.1'>
+      <parameter type-id='6c4321dd'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='83f1aeb2'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_team_allgather' mangled-name='gantry_team_allgather' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_allgather@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='1e283708'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_team_barrier' mangled-name='gantry_team_barrier' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_barrier@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <parameter type-id='1e283708'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_team_close' mangled-name='gantry_team_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_team_close@@GANTRY_0.1'>
+      <parameter type-id='d48e666c'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='wait.c' language='LANG_C11'>
+    <type-decl name='bool' size-in-bits='8' id='c894953d'/>
+    <pointer-type-def type-id='c894953d' size-in-bits='64' id='d8e6b335'/>
+    <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
+    <function-decl name='gantry_request_test' mangled-name='gantry_request_test' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_request_test@@GANTRY_0.1'>
+      <parameter type-id='a6d7450e'/>
+      <parameter type-id='d8e6b335'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_request_wait' mangled-name='gantry_request_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_request_wait@@GANTRY_0.1'>
+      <parameter type-id='a6d7450e'/>
+      <parameter type-id='1e283708'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_context_wait' mangled-name='gantry_context_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_context_wait@@GANTRY_0.1'>
+      <parameter type-id='c83bf9b4'/>
+      <parameter type-id='1e283708'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+    <function-decl name='gantry_signal_wait' mangled-name='gantry_signal_wait' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_signal_wait@@GANTRY_0.1'>
+      <parameter type-id='1820b6cf'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='1e283708'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='c746707e'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='window.c' language='LANG_C11'>
+    <qualified-type-def type-id='efce3fc8' const='yes' id='6680ffb8'/>
+    <pointer-type-def type-id='6680ffb8' size-in-bits='64' id='ef1252d6'/>
+    <function-decl name='gantry_window_close' mangled-name='gantry_window_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_close@@GANTRY_0.1'>
+      <parameter type-id='db39d45f'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='gantry_window_base' mangled-name='gantry_window_base' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_base@@GANTRY_0.1'>
+      <parameter type-id='ef1252d6'/>
+      <return type-id='eaa32e2f'/>
+    </function-decl>
+    <function-decl name='gantry_window_size' mangled-name='gantry_window_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_size@@GANTRY_0.1'>
+      <parameter type-id='ef1252d6'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='b59d7dce'/>
+    </function-decl>
+    <function-decl name='gantry_window_is_mapped' mangled-name='gantry_window_is_mapped' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='gantry_window_is_mapped@@GANTRY_0.1'>
+      <parameter type-id='ef1252d6'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='c894953d'/>
     </function-decl>
   </abi-instr>
 </abi-corpus>

@@ -78,6 +78,8 @@ static bool stop(struct gantry_driver *driver, uint64_t timeout_ms)
 {
     if (!driver->worker)
         return true;
+    for (size_t i = 0; i < driver->slot_count; i++)
+        gantry_slot_settle(driver->slots[i], timeout_ms);
     if (gantry_worker_is_busy(driver->worker) || !slots_are_idle(driver))
         return false;
     driver->retry_ns = 0; /* should this outlast the wait, the next user starts afresh */

@@ -99,7 +99,6 @@ gantry_status gantry_snapshot_take(gantry_host *host, const gantry_snapshot_opts
 
     GANTRY_CHECK_GIVEN(out);
     GANTRY_CHECK(gantry_sized_read(opts, &ours, sizeof(ours)));
-    GANTRY_CHECK(gantry_sized_check_reserved(ours.reserved));
     if (host)
         return take(host, &ours, out);
     GANTRY_CHECK(gantry_host_open(NULL, &host));

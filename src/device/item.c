@@ -167,6 +167,24 @@ gantry_item *gantry_item_adopt(gantry_item *item, gantry_field list, gantry_item
     return child;
 }
 
+gantry_item *gantry_item_clone(const gantry_item *item)
+{
+    gantry_item *clone = item ? gantry_item_new(item->kind) : NULL;
+
+    for (unsigned slot = 0; clone && slot < layouts[item->kind].count; slot++) {
+        gantry_field field = layouts[item->kind].field_at[slot];
+
+        if (gantry_fields[field].type != GANTRY_VALUE_LIST) {
+            gantry_item_copy(clone, item, field);
+            continue;
+        }
+        gantry_item_set_status(clone, field, item->values[slot].status);
+        for (size_t i = 0; i < gantry_item_count(item, field); i++)
+            gantry_item_adopt(clone, field, gantry_item_clone(gantry_item_at(item, field, i)));
+    }
+    return clone;
+}
+
 gantry_item *gantry_item_append(gantry_item *item, gantry_field list)
 {
     return gantry_item_adopt(item, list, gantry_item_new(gantry_fields[list].element));

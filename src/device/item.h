@@ -15,6 +15,8 @@ struct gantry_snapshot {
 
 gantry_item *gantry_item_new(gantry_item_kind kind);
 void gantry_item_free(gantry_item *item);
+/* With its lists, and without its parent. NULL for NULL. */
+gantry_item *gantry_item_clone(const gantry_item *item);
 
 gantry_item_kind gantry_item_kind_of(const gantry_item *item);
 const gantry_item *gantry_item_parent(const gantry_item *item);

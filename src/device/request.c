@@ -130,6 +130,9 @@ gantry_status gantry_request_make(const gantry_snapshot_opts *opts, struct gantr
     if (gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_NVLINK_COUNT) ||
         gantry_request_has(out, GANTRY_ITEM_PEER, GANTRY_FIELD_THROUGH_SWITCH))
         add_wiring(out);
+    /* Peers are asked about on the GPUs' threads, which must have finished by then. */
+    if (!gantry_request_has(out, GANTRY_ITEM_GPU, GANTRY_FIELD_PEERS))
+        out->longest_wait_ms = opts->longest_wait_ms;
     return GANTRY_OK;
 }
 
@@ -148,7 +151,7 @@ bool gantry_request_for_baseline(const struct gantry_request *request, struct ga
     bool of_gpus = gantry_set_has_gpm(&request->fields[GANTRY_ITEM_GPU]);
     bool of_instances = gantry_set_has_gpm(&request->fields[GANTRY_ITEM_MIG]);
 
-    *out = (struct gantry_request){ 0 };
+    *out = (struct gantry_request){ .longest_wait_ms = request->longest_wait_ms };
     add_row(out);
     /* A GPU that hangs in this poll is not asked again, and must still have its name. */
     for (gantry_field field = GANTRY_FIELD_NAME; field <= GANTRY_FIELD_MIG_ENABLED; field++) {

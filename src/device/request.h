@@ -6,9 +6,11 @@
 
 #include <gantry/device.h>
 
+#include <string.h>
+
 struct gantry_request {
     struct gantry_field_set fields[GANTRY_ITEM_KIND_COUNT];
-    uint64_t slow_fields_ms;
+    uint64_t slow_fields_ms, longest_wait_ms;
     bool probes; /* STATE was asked for by name, so it is worth a call of its own */
 };
 
@@ -21,6 +23,12 @@ static inline bool gantry_request_has(const struct gantry_request *request, gant
                                       gantry_field field)
 {
     return gantry_set_has(&request->fields[kind], field);
+}
+
+static inline bool gantry_request_has_same_fields(const struct gantry_request *a,
+                                                  const struct gantry_request *b)
+{
+    return memcmp(a->fields, b->fields, sizeof(a->fields)) == 0;
 }
 
 /* Whether the set has a field that comes from GPM's samples. */

@@ -43,6 +43,17 @@ static struct gantry_member *add(struct gantry_roster *roster)
     return member;
 }
 
+/* A member without a UUID is no more than an index, so it has no row beside the GPU that is there.
+ */
+static void hide_nameless(struct gantry_roster *roster, unsigned index)
+{
+    for (struct gantry_member *member = roster->first; member; member = member->next) {
+        if (gantry_item_status(member->identity, GANTRY_FIELD_UUID) != GANTRY_OK &&
+            gantry_item_int_or(member->identity, GANTRY_FIELD_INDEX, -1) == index)
+            member->is_claimed = true;
+    }
+}
+
 struct gantry_member *gantry_roster_claim(struct gantry_roster *roster, unsigned index,
                                           const gantry_item *identity)
 {
@@ -51,6 +62,7 @@ struct gantry_member *gantry_roster_claim(struct gantry_roster *roster, unsigned
 
     if (!member && !(member = add(roster)))
         return NULL;
+    hide_nameless(roster, index);
     member->is_claimed = true;
     gantry_item_set_int(member->identity, GANTRY_FIELD_INDEX, index);
     for (gantry_field field = GANTRY_FIELD_UUID; field <= GANTRY_FIELD_PCI_BUS_ID; field++) {
@@ -67,6 +79,7 @@ void gantry_roster_clear(struct gantry_roster *roster)
 
         roster->first = member->next;
         gantry_item_free(member->identity);
+        gantry_item_free(member->reading);
         free(member);
     }
 }

@@ -3,7 +3,7 @@
 #ifndef GANTRY_DEVICE_ROSTER_H
 #define GANTRY_DEVICE_ROSTER_H
 
-#include "device/read/xid.h"
+#include "device/slot.h"
 
 struct gantry_member {
     struct gantry_member *next;
@@ -11,6 +11,12 @@ struct gantry_member {
     uint64_t answered_ns;  /* 0 if it never has */
     bool is_claimed;       /* by a row of this poll */
     struct gantry_xid_tally xids;
+
+    /* Its latest outcome, which stands while a poll does not wait for the next. */
+    gantry_status status;
+    char problem[GANTRY_PROBLEM_BYTES];
+    gantry_item *reading;          /* may be NULL */
+    struct gantry_request request; /* that `reading` answers */
 };
 
 struct gantry_roster {
@@ -21,7 +27,8 @@ struct gantry_roster {
 void gantry_roster_begin(struct gantry_roster *roster);
 
 /* Claims the member that `identity` names, or makes one, and updates it. Without a UUID, it is the
- * one that was last at that index: so claim those that have a UUID first. NULL if out of memory. */
+ * one that was last at that index: so claim those that have a UUID first.
+ * `identity` may be NULL. Gives NULL if out of memory. */
 struct gantry_member *gantry_roster_claim(struct gantry_roster *roster, unsigned index,
                                           const gantry_item *identity);
 

@@ -277,5 +277,14 @@ static void poll_gpu(void *argument)
 void gantry_slot_poll(struct gantry_slot *slot, const struct gantry_request *request)
 {
     slot->request = *request;
+    slot->is_awaited = true;
+    slot->started_ns = gantry_now_ns();
     gantry_worker_submit(slot->worker, poll_gpu, slot);
+}
+
+void gantry_slot_settle(struct gantry_slot *slot, uint64_t timeout_ms)
+{
+    if (slot->is_awaited)
+        gantry_worker_wait(slot->worker, timeout_ms);
+    slot->is_awaited = false;
 }

@@ -23,6 +23,10 @@ struct gantry_slot {
     const struct gantry_nvml *nvml;
     struct gantry_worker *worker;
 
+    /* Only the driver's owner uses these. */
+    bool is_awaited;     /* the latest job's result is still wanted */
+    uint64_t started_ns; /* of that job */
+
     /* The worker's while it is busy; otherwise the driver's owner may use them. */
     struct gantry_request request;
     gantry_nvml_device device;
@@ -54,7 +58,9 @@ void gantry_slot_close(struct gantry_slot *slot);
 /* Gives back all that came from this initialisation of NVML. The slot must be idle. */
 void gantry_slot_release(struct gantry_slot *slot, struct gantry_caller *caller);
 
-/* Starts reading the GPU. The slot must be idle. */
+/* Starts reading the GPU, and makes the slot awaited. It must be idle. */
 void gantry_slot_poll(struct gantry_slot *slot, const struct gantry_request *request);
+/* Lets an awaited job end or hang, and gives its result up. */
+void gantry_slot_settle(struct gantry_slot *slot, uint64_t timeout_ms);
 
 #endif

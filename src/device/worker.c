@@ -98,25 +98,33 @@ void gantry_worker_submit(struct gantry_worker *worker, void (*job)(void *), voi
     pthread_mutex_unlock(&worker->lock);
 }
 
-bool gantry_worker_wait(struct gantry_worker *worker, uint64_t timeout_ms)
+gantry_status gantry_worker_wait_until(struct gantry_worker *worker, uint64_t timeout_ms,
+                                       uint64_t until_ns)
 {
     uint64_t timeout_ns = timeout_ms * GANTRY_NS_PER_MS;
     uint64_t end_ns = atomic_load(&worker->submitted_ns) + JOB_TIMEOUTS * timeout_ns;
+    gantry_status status = GANTRY_OK;
 
     pthread_mutex_lock(&worker->lock);
-    while (worker->job) {
-        uint64_t progress_ns = atomic_load(&worker->progress_ns);
-        uint64_t deadline_ns = GANTRY_MIN(progress_ns + timeout_ns, end_ns);
-        struct timespec deadline = gantry_timespec(deadline_ns);
+    while (worker->job && status == GANTRY_OK) {
+        uint64_t hung_ns = GANTRY_MIN(atomic_load(&worker->progress_ns) + timeout_ns, end_ns);
+        struct timespec deadline = gantry_timespec(GANTRY_MIN(hung_ns, until_ns));
+        uint64_t now_ns = gantry_now_ns();
 
-        if (gantry_now_ns() >= deadline_ns)
-            break;
-        pthread_cond_timedwait(&worker->changed, &worker->lock, &deadline);
+        if (now_ns >= hung_ns)
+            status = GANTRY_ERR_TIMEOUT;
+        else if (now_ns >= until_ns)
+            status = GANTRY_ERR_NOT_READY;
+        else
+            pthread_cond_timedwait(&worker->changed, &worker->lock, &deadline);
     }
-    bool is_done = !worker->job;
-
     pthread_mutex_unlock(&worker->lock);
-    return is_done;
+    return status;
+}
+
+bool gantry_worker_wait(struct gantry_worker *worker, uint64_t timeout_ms)
+{
+    return gantry_worker_wait_until(worker, timeout_ms, UINT64_MAX) == GANTRY_OK;
 }
 
 void gantry_worker_progress(struct gantry_worker *worker, const char *call)

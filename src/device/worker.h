@@ -16,6 +16,10 @@ bool gantry_worker_is_busy(struct gantry_worker *worker);
 void gantry_worker_submit(struct gantry_worker *worker, void (*job)(void *), void *argument);
 /* False if the job has made no progress for `timeout_ms`, or has taken five times that in all. */
 bool gantry_worker_wait(struct gantry_worker *worker, uint64_t timeout_ms);
+/* The same, but no longer than until then: GANTRY_OK, GANTRY_ERR_TIMEOUT for a job that hangs, or
+ * GANTRY_ERR_NOT_READY for one that may yet end in time. Leaves the thread's message alone. */
+gantry_status gantry_worker_wait_until(struct gantry_worker *worker, uint64_t timeout_ms,
+                                       uint64_t until_ns);
 
 /* For the job: it is about to make this call, whose name is a literal. */
 void gantry_worker_progress(struct gantry_worker *worker, const char *call);

@@ -44,6 +44,88 @@ static void a_gpu_that_crawls_is_not_waited_for_to_the_end(void)
     close_host();
 }
 
+#define take_briefly(...) take(.longest_wait_ms = 20, __VA_ARGS__)
+
+/* Takes brief snapshots until the GPU has that reading. */
+static void await_reading(size_t position, gantry_field field, int64_t expected)
+{
+    uint64_t end_ns = gantry_now_ns() + PATIENT_MS * GANTRY_NS_PER_MS;
+
+    for (int64_t found = -1; found != expected; gantry_sleep_ns(10 * GANTRY_NS_PER_MS)) {
+        assert_true(gantry_now_ns() < end_ns);
+        take_briefly();
+        gantry_item_int(gpu(position), field, &found);
+    }
+}
+
+static void a_late_gpu_keeps_its_reading_and_holds_up_no_other(void)
+{
+    open_host("nvswitch; gpus=2", 10 * PATIENT_MS);
+    take(.longest_wait_ms = PATIENT_MS);
+    fake_nvml_add("gpu0.nvml*=hang; gpu*.temperature=70");
+    await_reading(1, F(TEMPERATURE_CELSIUS), 70);
+    assert_int(gpu(0), STATE, GANTRY_GPU_OK);
+    assert_int(gpu(0), TEMPERATURE_CELSIUS, 45);
+    assert_count(gpu(0), NVLINKS, 18);
+    assert_true(real_of(gpu(0), F(SAMPLE_AGE_SECONDS)) >= 0.02);
+
+    take_briefly(ONLY(F(POWER_WATTS)));
+    assert_unknown(gpu(0), POWER_WATTS, NOT_READY);
+    assert_text(gpu(0), UUID, "GPU-00000000-5151-4000-8000-000000000000");
+
+    fake_nvml_add("gpu0.nvml*=0");
+    take();
+    assert_int(gpu(0), TEMPERATURE_CELSIUS, 70);
+    close_host();
+}
+
+static void a_gpu_that_is_always_late_is_still_read(void)
+{
+    open_host("gpus=2; gpu0.nvmlDeviceGetHandle*=slow", PATIENT_MS);
+    await_reading(0, F(TEMPERATURE_CELSIUS), 45);
+    fake_nvml_add("gpu0.temperature=70");
+    await_reading(0, F(TEMPERATURE_CELSIUS), 70);
+    fake_nvml_add("gpu0.nvmlDeviceGetMigMode=15");
+    await_reading(0, F(STATE), GANTRY_GPU_LOST);
+    take_briefly();
+    assert_int(gpu(0), STATE, GANTRY_GPU_LOST);
+    assert_unknown(gpu(0), TEMPERATURE_CELSIUS, DEVICE_LOST);
+    assert_text(gpu(0), UUID, "GPU-00000000-5151-4000-8000-000000000000");
+    assert_int_equal(gantry_snapshot_gpu_count(snapshot), 2);
+    close_host();
+}
+
+static void a_late_gpu_comes_to_be_hung_and_returns(void)
+{
+    open_host("gpus=2; gpu0.nvml*=hang", HASTY_MS);
+    await_reading(0, F(STATE), GANTRY_GPU_HUNG);
+    fake_nvml_add("gpu0.nvml*=0");
+    await_reading(0, F(STATE), GANTRY_GPU_OK);
+    assert_int_equal(gantry_snapshot_gpu_count(snapshot), 2);
+}
+
+static void a_late_first_reading_is_not_ready_and_restarts_nothing(void)
+{
+    open_host("gpu0.nvml*=hang", PATIENT_MS);
+    take_briefly();
+    assert_unknown(gpu(0), STATE, NOT_READY);
+    assert_unknown(gpu(0), POWER_WATTS, NOT_READY);
+    fake_nvml_add("gpu0.nvml*=0");
+    await_reading(0, F(STATE), GANTRY_GPU_OK);
+    assert_int_equal(fake_nvml_calls("nvmlInit_v2"), 1);
+    close_host();
+}
+
+static void a_late_gpu_at_a_new_index_has_one_row(void)
+{
+    start("gpus=1; gpu0.uuid=GPU-00000001-5151-4000-8000-000000000001");
+    fake_nvml_add("gpus=2; gpu0.uuid=GPU-another; gpu1.nvml*=hang");
+    take_briefly();
+    fake_nvml_add("gpu1.nvml*=0");
+    take();
+    assert_int_equal(gantry_snapshot_gpu_count(snapshot), 2);
+}
+
 static void odd_counts_and_versions_are_explained(void)
 {
     use_scenario("gpus=0");
@@ -242,6 +324,11 @@ int run_fault_tests(void)
         isolated_test(a_host_starts_without_a_driver_and_backs_off),
         isolated_test(an_init_that_hangs_times_out),
         isolated_test(a_gpu_that_crawls_is_not_waited_for_to_the_end),
+        isolated_test(a_late_gpu_keeps_its_reading_and_holds_up_no_other),
+        isolated_test(a_gpu_that_is_always_late_is_still_read),
+        isolated_test(a_late_gpu_comes_to_be_hung_and_returns),
+        isolated_test(a_late_first_reading_is_not_ready_and_restarts_nothing),
+        isolated_test(a_late_gpu_at_a_new_index_has_one_row),
         isolated_test(odd_counts_and_versions_are_explained),
         isolated_test(a_gpu_that_leaves_the_list_stays_in_ours),
         isolated_test(the_programs_own_init_is_left_alone),

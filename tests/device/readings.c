@@ -161,8 +161,6 @@ static void identity_can_be_left_out(void)
     assert_fails(gantry_snapshot_find_cuda(snapshot, 0, &found), GANTRY_ERR_NOT_READY, "identity");
     take(ONLY(F(MIG_PROFILE)), .without_identity = true);
     assert_count(gpu(0), MIG_INSTANCES, 1);
-    assert_fails(try_take(&GANTRY_SIZED(gantry_snapshot_opts, .reserved = 1)),
-                 GANTRY_ERR_INVALID_ARGUMENT, "reserved");
 }
 
 static void a_refusal_under_an_unread_mig_mode_is_not_kept(void)
