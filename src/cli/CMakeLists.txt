@@ -11,12 +11,12 @@ add_executable(gantry
     check/supervise.c check/worker.c
     conform/choice.c conform/junit.c conform/launcher.c conform/orphans.c conform/report.c
     conform/run.c
-    devices/details.c devices/dot.c devices/huge_pages.c devices/matrix.c devices/paths.c
-    devices/smi_names.c devices/smi_values.c devices/source.c devices/summary.c devices/table.c
-    devices/value.c
+    devices/details.c devices/dot.c devices/huge_pages.c devices/matrix.c devices/pace.c
+    devices/paths.c devices/smi_names.c devices/smi_values.c devices/source.c devices/summary.c
+    devices/table.c devices/value.c
     ranks/become.c ranks/keeper.c
-    serve/collector.c serve/http.c serve/listen.c serve/microhttpd.c serve/names_all_smi.c
-    serve/names_dcgm.c serve/names_gantry.c serve/names_health.c serve/page.c
+    serve/collector.c serve/edition.c serve/http.c serve/listen.c serve/microhttpd.c
+    serve/names_all_smi.c serve/names_dcgm.c serve/names_gantry.c serve/names_health.c serve/page.c
     top/draw.c top/gpus.c top/graphs.c top/model.c top/ncurses.c top/processes.c top/sampler.c
     top/table.c top/terminal.c top/view.c)
 target_include_directories(gantry SYSTEM PRIVATE ${on_demand_INCLUDE_DIRS})

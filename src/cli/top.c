@@ -1,3 +1,4 @@
+#include "cli/devices/pace.h"
 #include "cli/top/sampler.h"
 #include "cli/top/terminal.h"
 #include "cli/top/view.h"
@@ -66,6 +67,8 @@ static int run(const struct cli_args *args)
     /* The first read comes before the screen, so that its complaints stay visible. */
     source = (struct cli_source){ args->values[OPTION_FROM], args->values[OPTION_ID],
                                   .gpm_wait_ms = CLI_GPM_WAIT_MS };
+    /* --id is looked up in it, and may name a GPU that is slow to say what it is. */
+    source.longest_wait_ms = source.ids ? UINT32_MAX : cli_round_wait_ms(model.interval_ms, true);
     top_model_want(&source);
     if ((exit_status = cli_source_read(&source)) != CLI_OK) {
         cli_source_close(&source);

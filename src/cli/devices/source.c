@@ -58,8 +58,9 @@ static int take_snapshot(struct cli_source *source)
 {
     gantry_snapshot_opts opts = { sizeof(opts), source->gpm_wait_ms,
                                   .topology = source->wants_topology,
-                                  .without_identity = source->without_identity && !source->ids &&
-                                                      !source->is_json };
+                                  .without_identity =
+                                      source->without_identity && !source->ids && !source->is_json,
+                                  .longest_wait_ms = source->longest_wait_ms };
     gantry_status status = GANTRY_OK;
 
     if (!the_host) {

@@ -27,6 +27,7 @@ struct cli_source {
     bool wants_topology;
     bool without_identity; /* as in gantry_snapshot_opts; --id and --json still get it */
     uint32_t gpm_wait_ms;
+    uint32_t longest_wait_ms;
     gantry_field fields[CLI_MOST_FIELDS];
     uint32_t field_count;
 

@@ -1,15 +1,14 @@
 #include "cli/serve/collector.h"
 
+#include "cli/devices/pace.h"
 #include "cli/devices/source.h"
-#include "cli/serve/page.h"
+#include "cli/devices/value.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-#include <gantry/recording.h>
 #include <gantry/settings.h>
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define STALE_INTERVALS 3
@@ -17,25 +16,16 @@
 #define LONGEST_SLOW_MS 5000
 #define PATIENCE_NS (2 * GANTRY_NS_PER_S) /* for the first round, and for the last */
 
-/* What one round gave. */
-struct edition {
-    gantry_snapshot *snapshot; /* NULL without a driver */
-    gantry_status status;
-    char problem[1024];
-    struct serve_answer metrics;
-    uint64_t made_ns; /* 0 before the first round */
-};
-
 /* Static, since the thread is left behind if the driver hangs at exit. */
 static struct {
     gantry_host *host;
-    uint64_t interval_ns, stale_ns;
+    uint64_t interval_ns, shelf_life_ns;
     unsigned names;
     pthread_t thread;
 
     pthread_mutex_t lock; /* never held across a driver call */
     pthread_cond_t changed;
-    struct edition latest; /* only the thread writes it */
+    struct serve_edition latest; /* only the thread writes it */
     bool quits, has_quit;
 } collector = { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
 
@@ -45,33 +35,6 @@ static bool wait_until(uint64_t ns)
 
     return pthread_cond_clockwait(&collector.changed, &collector.lock, CLOCK_MONOTONIC,
                                   &deadline) == 0;
-}
-
-static void close_answer(FILE *stream, struct serve_answer *answer)
-{
-    bool failed = ferror(stream);
-
-    if (fclose(stream) != 0 || failed) {
-        free(answer->body);
-        *answer = (struct serve_answer){ NULL };
-    }
-}
-
-static void write_metrics(struct edition *edition, const gantry_snapshot *previous)
-{
-    static void (*const writers[])(struct serve_page *) = { serve_write_gantry, serve_write_dcgm,
-                                                            serve_write_all_smi };
-    struct serve_page page = { open_memstream(&edition->metrics.body, &edition->metrics.length),
-                               edition->snapshot, previous };
-
-    if (!page.stream)
-        return;
-    serve_write_health(&page);
-    for (size_t i = 0; i < GANTRY_LENGTH(writers); i++) {
-        if (collector.names >> i & 1)
-            writers[i](&page);
-    }
-    close_answer(page.stream, &edition->metrics);
 }
 
 /* A GPU that the driver no longer lists changes its place in a snapshot. */
@@ -86,7 +49,7 @@ static int64_t state_before(const gantry_snapshot *before, const gantry_item *gp
 }
 
 /* Once for each change, so that a fault does not fill the journal. */
-static void log_changes(const struct edition *before, const struct edition *now)
+static void log_changes(const struct serve_edition *before, const struct serve_edition *now)
 {
     const gantry_item *gpu;
 
@@ -104,26 +67,23 @@ static void log_changes(const struct edition *before, const struct edition *now)
     }
 }
 
-static void free_edition(struct edition *edition)
-{
-    gantry_snapshot_free(edition->snapshot);
-    free(edition->metrics.body);
-}
-
 static void collect(void)
 {
-    struct edition before = collector.latest, now = { NULL };
+    struct serve_edition before = collector.latest, now = { NULL };
     uint64_t interval_ms = collector.interval_ns / GANTRY_NS_PER_MS;
     gantry_snapshot_opts opts = { sizeof(opts),
-                                  .gpm_wait_ms = before.snapshot ? 0 : CLI_GPM_WAIT_MS };
+                                  .gpm_wait_ms = before.snapshot ? 0 : CLI_GPM_WAIT_MS,
+                                  .longest_wait_ms =
+                                      cli_round_wait_ms(interval_ms, !before.snapshot) };
 
     /* Half an interval short, so that it is the same round that reads them each time. */
     opts.slow_fields_ms = GANTRY_MIN(SLOW_INTERVALS * interval_ms, LONGEST_SLOW_MS);
     opts.slow_fields_ms -= GANTRY_MIN(interval_ms / 2, opts.slow_fields_ms);
     now.status = gantry_snapshot_take(collector.host, &opts, &now.snapshot);
     now.made_ns = gantry_now_ns();
+    now.stale_ns = now.made_ns + collector.shelf_life_ns;
     if (now.status == GANTRY_OK)
-        write_metrics(&now, before.snapshot);
+        serve_edition_prepare(&now, before.snapshot, collector.names);
     else
         gantry_text_append(now.problem, sizeof(now.problem), "%s", gantry_last_error());
     pthread_mutex_lock(&collector.lock);
@@ -131,7 +91,7 @@ static void collect(void)
     pthread_cond_broadcast(&collector.changed);
     pthread_mutex_unlock(&collector.lock);
     log_changes(&before, &now);
-    free_edition(&before);
+    serve_edition_free(&before);
 }
 
 static void *keep_collecting(void *unused)
@@ -155,7 +115,7 @@ static void *keep_collecting(void *unused)
     return unused;
 }
 
-/* One round may take this much longer, when it finds that a GPU hangs. */
+/* One round may take this much longer, when it finds that the whole driver hangs. */
 static uint64_t driver_timeout_ms(void)
 {
     gantry_setting_info info = { .size = sizeof(info) };
@@ -173,7 +133,8 @@ bool serve_collector_start(uint64_t interval_ms, unsigned names)
     uint64_t deadline_ns = gantry_now_ns() + PATIENCE_NS;
 
     collector.interval_ns = interval_ms * GANTRY_NS_PER_MS;
-    collector.stale_ns = (STALE_INTERVALS * interval_ms + driver_timeout_ms()) * GANTRY_NS_PER_MS;
+    collector.shelf_life_ns =
+        (STALE_INTERVALS * interval_ms + driver_timeout_ms()) * GANTRY_NS_PER_MS;
     collector.names = names;
     if (gantry_host_open(NULL, &collector.host) != GANTRY_OK) {
         cli_warn("%s", gantry_last_error());
@@ -207,90 +168,15 @@ void serve_collector_stop(void)
     pthread_mutex_unlock(&collector.lock);
     if (has_quit) {
         pthread_join(collector.thread, NULL);
-        free_edition(&collector.latest);
+        serve_edition_free(&collector.latest);
     }
 }
 
-/* An answer is made with the lock held, so its edition stays. */
-
-static bool is_stale(const struct edition *edition)
-{
-    return !edition->made_ns || gantry_now_ns() - edition->made_ns > collector.stale_ns;
-}
-
-static struct serve_answer make_metrics(const struct edition *edition)
-{
-    struct serve_answer answer = { NULL };
-    struct serve_page page = { open_memstream(&answer.body, &answer.length), edition->snapshot };
-    size_t extra = is_stale(edition) ? 0 : edition->metrics.length;
-
-    if (!page.stream)
-        return answer;
-    serve_write_status(&page, (double)(gantry_now_ns() - edition->made_ns) / GANTRY_NS_PER_S,
-                       is_stale(edition));
-    close_answer(page.stream, &answer);
-    if (!answer.body || extra == 0)
-        return answer;
-    char *whole = realloc(answer.body, answer.length + extra);
-
-    if (whole)
-        memcpy(whole + answer.length, edition->metrics.body, extra);
-    else
-        free(answer.body);
-    return (struct serve_answer){ whole, answer.length + extra };
-}
-
-static struct serve_answer with_text(char *text, bool is_unavailable)
-{
-    return (struct serve_answer){ text, text ? strlen(text) : 0, is_unavailable };
-}
-
-#define NOT_COLLECTING "the driver has not answered for too long"
-
-static struct serve_answer make_json(const struct edition *edition)
-{
-    char *text = NULL;
-
-    if (edition->snapshot && !is_stale(edition)) {
-        gantry_snapshot_to_json(edition->snapshot, &text);
-        return with_text(text, false);
-    }
-    json_t *report = is_stale(edition)
-                         ? cli_report_without_driver(GANTRY_ERR_TIMEOUT, NOT_COLLECTING)
-                         : cli_report_without_driver(edition->status, edition->problem);
-
-    text = json_dumps(report, JSON_INDENT(2));
-    json_decref(report);
-    return with_text(text, true);
-}
-
-/* Restarting the exporter mends neither a lost GPU nor a missing driver, so they leave it healthy.
- */
-static struct serve_answer make_health(const struct edition *edition)
-{
-    return with_text(strdup(is_stale(edition) ? NOT_COLLECTING "\n" : "ok\n"), is_stale(edition));
-}
-
-static struct serve_answer answer_with(struct serve_answer (*make)(const struct edition *))
+struct serve_answer serve_collector_answer(serve_answer_fn *make)
 {
     pthread_mutex_lock(&collector.lock);
     struct serve_answer answer = make(&collector.latest);
 
     pthread_mutex_unlock(&collector.lock);
     return answer;
-}
-
-struct serve_answer serve_answer_metrics(void)
-{
-    return answer_with(make_metrics);
-}
-
-struct serve_answer serve_answer_json(void)
-{
-    return answer_with(make_json);
-}
-
-struct serve_answer serve_answer_health(void)
-{
-    return answer_with(make_health);
 }

@@ -131,11 +131,13 @@ static enum MHD_Result route(struct MHD_Connection *connection, const char *path
 {
     if (strcmp(path, "/metrics") == 0)
         return reply(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                     serve_answer_metrics());
+                     serve_collector_answer(serve_answer_metrics));
     if (strcmp(path, "/json") == 0)
-        return reply(connection, MHD_HTTP_OK, "application/json", serve_answer_json());
+        return reply(connection, MHD_HTTP_OK, "application/json",
+                     serve_collector_answer(serve_answer_json));
     if (strcmp(path, "/healthz") == 0)
-        return reply(connection, MHD_HTTP_OK, PLAIN_TEXT, serve_answer_health());
+        return reply(connection, MHD_HTTP_OK, PLAIN_TEXT,
+                     serve_collector_answer(serve_answer_health));
     return reply_text(connection, strcmp(path, "/") == 0 ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
                       "Gantry serves /metrics, /json and /healthz.\n");
 }

@@ -46,33 +46,32 @@ void serve_write_health(struct serve_page *page)
     serve_page_write(page, metrics, GANTRY_LENGTH(metrics));
 }
 
-/* The metric's factor is 0 for a stale snapshot. */
+/* A GPU's state is unknown until its first reading ends, or hangs. */
 static void write_up(struct serve_page *page, struct serve_subject *subject)
 {
-    bool answers = cli_int_or(subject->gpu, GANTRY_FIELD_STATE, -1) == GANTRY_GPU_OK;
+    int64_t state = cli_int_or(subject->gpu, GANTRY_FIELD_STATE, -1);
 
-    serve_page_sample(page, &subject->labels, answers * page->metric->factor);
+    if (state >= 0)
+        serve_page_sample(page, &subject->labels, state == GANTRY_GPU_OK && !page->is_stale);
 }
 
-/* The metric's factor is the snapshot's own age. */
 static void write_age(struct serve_page *page, struct serve_subject *subject)
 {
     double age;
 
     if (gantry_item_real(subject->gpu, GANTRY_FIELD_SAMPLE_AGE_SECONDS, &age) == GANTRY_OK)
-        serve_page_sample(page, &subject->labels,
-                          round((age + page->metric->factor) * 1000) / 1000);
+        serve_page_sample(page, &subject->labels, round((age + page->age) * 1000) / 1000);
 }
 
-void serve_write_status(struct serve_page *page, double age, bool is_stale)
+void serve_write_status(struct serve_page *page)
 {
     static const struct serve_metric driver = {
         "gantry_driver_up", .help = "Whether the driver answered the latest collection"
     };
-    const struct serve_metric metrics[] = {
-        { "gantry_gpu_up", GANTRY_FIELD_GPUS, .factor = !is_stale, .write = write_up,
+    static const struct serve_metric metrics[] = {
+        { "gantry_gpu_up", GANTRY_FIELD_GPUS, .write = write_up,
           .help = "Whether the GPU answered the latest collection" },
-        { "gantry_gpu_sample_age_seconds", GANTRY_FIELD_GPUS, GANTRY_FIELD_SAMPLE_AGE_SECONDS, age,
+        { "gantry_gpu_sample_age_seconds", GANTRY_FIELD_GPUS, GANTRY_FIELD_SAMPLE_AGE_SECONDS,
           .write = write_age },
     };
     gantry_status status =
@@ -80,7 +79,7 @@ void serve_write_status(struct serve_page *page, double age, bool is_stale)
 
     serve_page_begin(page, &driver);
     serve_page_sample(page, NULL,
-                      !is_stale && (status == GANTRY_OK || status == GANTRY_ERR_NO_SYMBOL));
+                      !page->is_stale && (status == GANTRY_OK || status == GANTRY_ERR_NO_SYMBOL));
     page->name_subject = serve_name_subject;
     serve_page_write(page, metrics, GANTRY_LENGTH(metrics));
 }

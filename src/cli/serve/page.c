@@ -1,5 +1,6 @@
 #include "cli/serve/page.h"
 
+#include "cli/devices/pace.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -136,17 +137,11 @@ const gantry_item *serve_page_earlier(const struct serve_page *page, const gantr
                                       double *seconds)
 {
     const gantry_item *earlier;
-    double then, now;
 
     if (!page->previous ||
         gantry_snapshot_find(page->previous, cli_text_or(gpu, GANTRY_FIELD_UUID, ""), &earlier) !=
-            GANTRY_OK ||
-        gantry_item_real(gantry_snapshot_host(page->previous), GANTRY_FIELD_TIME_SECONDS, &then) !=
-            GANTRY_OK ||
-        gantry_item_real(gantry_snapshot_host(page->snapshot), GANTRY_FIELD_TIME_SECONDS, &now) !=
-            GANTRY_OK ||
-        now <= then)
+            GANTRY_OK)
         return NULL;
-    *seconds = now - then;
-    return earlier;
+    *seconds = cli_seconds_between(page->previous, earlier, page->snapshot, gpu);
+    return *seconds > 0 ? earlier : NULL;
 }

@@ -42,6 +42,8 @@ struct serve_page {
     FILE *stream;
     const gantry_snapshot *snapshot;
     const gantry_snapshot *previous; /* for rates; may be NULL */
+    double age;                      /* of the snapshot, in seconds; for serve_write_status() */
+    bool is_stale;                   /* likewise */
     /* Adds the labels that all of a subject's series have. */
     void (*name_subject)(const struct serve_page *page, struct serve_subject *subject);
     const struct serve_metric *metric;
@@ -57,7 +59,8 @@ void serve_page_sample_with(struct serve_page *page, struct serve_labels *labels
 /* Writes each metric for each of its subjects. */
 void serve_page_write(struct serve_page *page, const struct serve_metric *metrics, size_t count);
 
-/* The subject's GPU in the previous snapshot, and the seconds since; NULL if it is not there. */
+/* The subject's GPU in the previous snapshot, and the seconds since; NULL if it is not there, or
+ * has had no new reading. */
 const gantry_item *serve_page_earlier(const struct serve_page *page, const gantry_item *gpu,
                                       double *seconds);
 
@@ -68,8 +71,8 @@ void serve_write_all_smi(struct serve_page *page);
 
 /* What every set comes with: links, Xids and verdicts. */
 void serve_write_health(struct serve_page *page);
-/* Written for each scrape. `age` is the snapshot's, and the snapshot may be NULL. */
-void serve_write_status(struct serve_page *page, double age, bool is_stale);
+/* Written for each scrape. The snapshot may be NULL. */
+void serve_write_status(struct serve_page *page);
 
 /* The labels of Gantry's own series. */
 void serve_name_subject(const struct serve_page *page, struct serve_subject *subject);

@@ -1,5 +1,6 @@
 #include "cli/top/model.h"
 
+#include "cli/devices/pace.h"
 #include "cli/units.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -126,39 +127,61 @@ static const struct top_unit *find_unit(const struct top_model *model, const cha
     return NULL;
 }
 
-/* How fast a counter has risen; NAN if it was reset. */
+/* How fast a counter has risen; NAN if it was reset. If no time has passed, since a slow GPU has no
+ * new reading, the `previous` slope stands. */
 static double slope(const gantry_item *now, const gantry_item *before, gantry_field field,
-                    double seconds)
+                    double seconds, double previous)
 {
     double rise = top_number(now, field) - top_number(before, field);
 
-    return rise >= 0 && seconds > 0 ? rise / seconds : NAN;
+    return !(rise >= 0) ? NAN : seconds > 0 ? rise / seconds : previous;
+}
+
+static double cpu_percent_of(const struct top_model *old_model, const struct top_unit *old,
+                             const gantry_item *item, double seconds)
+{
+    for (size_t i = 0; old && i < old_model->process_count; i++) {
+        const struct top_process *before = &old_model->processes[i];
+
+        if (before->unit == old &&
+            top_number(before->item, GANTRY_FIELD_PID) == top_number(item, GANTRY_FIELD_PID))
+            return 100 * slope(item, before->item, GANTRY_FIELD_CPU_SECONDS, seconds,
+                               before->cpu_percent / 100);
+    }
+    return NAN;
 }
 
 /* A new model, while it is made from the one before. */
 struct step {
     const struct top_model *old;
     struct top_model *new;
-    double seconds;
 };
 
 static void add_processes(const struct step *step, const struct top_unit *unit,
-                          const struct top_unit *old)
+                          const struct top_unit *old, double seconds)
 {
-    const gantry_item *host = gantry_snapshot_host(step->new->sample.snapshot), *item, *before;
+    const gantry_item *host = gantry_snapshot_host(step->new->sample.snapshot), *item;
 
     for (size_t i = 0; (item = gantry_item_at(unit->gpu, GANTRY_FIELD_PROCESSES, i)); i++) {
-        size_t at = 0;
-
-        while ((before = old ? gantry_item_at(old->gpu, GANTRY_FIELD_PROCESSES, at++) : NULL) &&
-               top_number(before, GANTRY_FIELD_PID) != top_number(item, GANTRY_FIELD_PID))
-            continue;
-        step->new->processes[step->new->process_count++] = (struct top_process){
-            item, unit, 100 * slope(item, before, GANTRY_FIELD_CPU_SECONDS, step->seconds),
-            top_number(host, GANTRY_FIELD_TIME_SECONDS) -
-                top_number(item, GANTRY_FIELD_START_TIME_SECONDS)
-        };
+        step->new->processes[step->new->process_count++] =
+            (struct top_process){ item, unit, cpu_percent_of(step->old, old, item, seconds),
+                                  top_number(host, GANTRY_FIELD_TIME_SECONDS) -
+                                      top_number(item, GANTRY_FIELD_START_TIME_SECONDS) };
     }
+}
+
+/* Without GPM, NVLink's rates come from its counters. */
+static void set_rates(struct top_unit *unit, const struct top_unit *old, double seconds)
+{
+    for (int rate = 0; rate < TOP_RATES; rate++)
+        unit->rates[rate] = top_number(unit->item, rate_fields[rate]);
+    if (!old || !isnan(unit->rates[TOP_NVLINK_TX]))
+        return;
+    for (int rate = TOP_NVLINK_TX; rate <= TOP_NVLINK_RX; rate++)
+        unit->rates[rate] = slope(unit->item, old->item,
+                                  rate == TOP_NVLINK_TX ? GANTRY_FIELD_NVLINK_TX_BYTES
+                                                        : GANTRY_FIELD_NVLINK_RX_BYTES,
+                                  seconds, old->rates[rate]);
 }
 
 static void add_unit(const struct step *step, const gantry_item *gpu, const gantry_item *item)
@@ -172,6 +195,8 @@ static void add_unit(const struct step *step, const gantry_item *gpu, const gant
     make_key(item, unit->label, unit->key);
 
     const struct top_unit *old = find_unit(step->old, unit->key);
+    double seconds = cli_seconds_between(step->old->sample.snapshot, old ? old->gpu : NULL,
+                                         step->new->sample.snapshot, gpu);
 
     for (int metric = 0; metric < TOP_METRICS; metric++) {
         unit->history[metric][0] = (float)top_number(item, top_metrics[metric].field);
@@ -179,17 +204,9 @@ static void add_unit(const struct step *step, const gantry_item *gpu, const gant
             unit->history[metric][age] =
                 old && age >= ticks ? old->history[metric][age - ticks] : NAN;
     }
-    for (int rate = 0; rate < TOP_RATES; rate++)
-        unit->rates[rate] = top_number(item, rate_fields[rate]);
-    /* Without GPM there are only the links' counters. */
-    if (old && isnan(unit->rates[TOP_NVLINK_TX])) {
-        unit->rates[TOP_NVLINK_TX] =
-            slope(item, old->item, GANTRY_FIELD_NVLINK_TX_BYTES, step->seconds);
-        unit->rates[TOP_NVLINK_RX] =
-            slope(item, old->item, GANTRY_FIELD_NVLINK_RX_BYTES, step->seconds);
-    }
+    set_rates(unit, old, seconds);
     if (item == gpu)
-        add_processes(step, unit, old);
+        add_processes(step, unit, old, seconds);
 }
 
 static bool make_room(struct top_model *model)
@@ -217,8 +234,7 @@ static void release(const struct top_model *model)
 bool top_model_update(struct top_model *model, const struct top_sample *sample)
 {
     struct top_model new = *model;
-    const struct step step = { model, &new,
-                               (double)(sample->taken_ns - model->sample.taken_ns) / 1e9 };
+    const struct step step = { model, &new };
     const gantry_item *gpu, *instance;
 
     new.sample = *sample;

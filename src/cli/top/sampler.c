@@ -1,5 +1,6 @@
 #include "cli/top/sampler.h"
 
+#include "cli/devices/pace.h"
 #include "util/clock.h"
 
 #include <errno.h>
@@ -21,7 +22,12 @@ static void *sample_for_ever(void *argument)
 {
     struct top_sampler *sampler = argument;
     const struct cli_source *source = sampler->source;
-    const gantry_snapshot_opts opts = { sizeof(opts), 0, source->fields, source->field_count };
+    const gantry_snapshot_opts opts = {
+        sizeof(opts),
+        .fields = source->fields,
+        .field_count = source->field_count,
+        .longest_wait_ms = cli_round_wait_ms(sampler->interval_ns / GANTRY_NS_PER_MS, false),
+    };
     const uint64_t start_ns = gantry_now_ns();
 
     for (;;) {

@@ -4,7 +4,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
 #define LEAST_ROWS 6
 #define LEAST_COLUMNS 40
@@ -12,20 +12,38 @@
 #define PROCESSES_LEAST_ROWS 3 /* a gap, the titles and one process */
 #define CONTROL(letter) ((letter) - 'A' + 1)
 
+/* Whether the figures are old, or those of a GPU that is not yet marked as hung. */
+static bool format_lateness(const struct top_model *model, char text[static CLI_VALUE_BYTES])
+{
+    double age = (double)(gantry_now_ns() - model->sample.taken_ns) / GANTRY_NS_PER_S;
+    double late = (double)(model->interval_ms + LATE_MS) / 1000;
+
+    if (age > late) {
+        snprintf(text, CLI_VALUE_BYTES, "Waiting for the driver: these figures are %.0f s old",
+                 age);
+        return true;
+    }
+    for (const struct top_unit *unit = model->units; unit->gpu; unit++) {
+        age = top_number(unit->gpu, GANTRY_FIELD_SAMPLE_AGE_SECONDS);
+        if (age > late && cli_int_or(unit->gpu, GANTRY_FIELD_STATE, -1) == GANTRY_GPU_OK) {
+            snprintf(text, CLI_VALUE_BYTES, "Waiting for GPU %s: its figures are %.0f s old",
+                     unit->label, age);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void draw_header(struct top_box line, const struct top_model *model)
 {
     const gantry_item *host = gantry_snapshot_host(model->sample.snapshot);
-    uint64_t age_ms = (gantry_now_ns() - model->sample.taken_ns) / GANTRY_NS_PER_MS;
     char text[CLI_VALUE_BYTES] = "", pace[32] = "";
 
     if (model->origin[0]) {
         top_draw_text(line, TOP_WARNING, TOP_LEFT, model->origin);
         return;
     }
-    if (age_ms > model->interval_ms + LATE_MS) {
-        gantry_text_append(text, sizeof(text),
-                           "Waiting for the driver: these figures are %" PRIu64 " s old",
-                           age_ms / 1000);
+    if (format_lateness(model, text)) {
         top_draw_text(line, TOP_ALARM, TOP_LEFT, text);
         return;
     }

@@ -100,10 +100,44 @@ test_it_starts_without_a_driver_and_follows_it() {
 test_a_scrape_does_not_wait_for_the_driver() {
     start_server ''
     eventually has_metric 'gantry_gpu_up.* 1'
-    set_rules 'gpu0.nvml*=hang'
+    set_rules 'nvml*=hang'
     eventually has_metric 'gantry_gpu_sample_age_seconds.* (0\.[5-9]|[1-9])[0-9.]*'
     expect_line out 'gantry_gpu_up.* 1'
     set_rules ''
+}
+
+# keeps_pace RULES: under them, GPU 1 goes on changing in every answer.
+keeps_pace() {
+    local celsius
+    for celsius in 60 61 62; do
+        set_rules "$1; gpu1.temperature=$celsius"
+        eventually has_metric "gantry_gpu_temperature_celsius\{gpu=\"1\".* $celsius"
+    done
+    expect_status 200 /json
+    expect_json out '.gpus[1].temperature_celsius == 62'
+    expect_status 200 /healthz
+}
+
+# With this timeout, a round that waited for GPU 0 would outlast the test.
+test_a_gpu_that_is_late_holds_up_no_other() {
+    GANTRY_NVML_TIMEOUT_MS=600s start_server 'nvswitch; gpus=2'
+    eventually has_metric "gantry_gpu_up\{$GPU0\} 1"
+    keeps_pace 'nvswitch; gpus=2; gpu0.nvml*=hang'
+    eventually has_metric "gantry_gpu_sample_age_seconds\{$GPU0\} [1-9].*"
+    expect_line out "gantry_gpu_temperature_celsius\{$GPU0\} 45"
+    keeps_pace 'nvswitch; gpus=2; gpu0.nvml*=slow; gpu0.temperature=70'
+    set_rules 'nvswitch; gpus=2; gpu0.nvmlDeviceGetNvLink*=slow; gpu0.temperature=71'
+    eventually has_metric "gantry_gpu_temperature_celsius\{$GPU0\} 71"
+    expect_no_line log 'GPU'
+}
+
+test_a_gpu_that_hangs_from_the_start_holds_up_no_other() {
+    GANTRY_NVML_TIMEOUT_MS=600s start_server 'gpus=2; gpu0.nvml*=hang'
+    keeps_pace 'gpus=2; gpu0.nvml*=hang'
+    has_metric 'gantry_driver_up 1'
+    expect_no_line out '_(up|watts|level)\{gpu="0"'
+    set_rules gpus=2
+    eventually has_metric "gantry_gpu_up\{$GPU0\} 1"
 }
 
 test_bad_requests_are_refused() {

@@ -92,6 +92,19 @@ test_keys_work_while_the_driver_hangs() {
     expect_restored
 }
 
+# With this timeout, a sample that waited for GPU 1 would outlast the test.
+test_a_gpu_that_is_late_holds_up_no_other() {
+    rules 'nvswitch; gpu2.nvml*=hang'
+    with=GANTRY_NVML_TIMEOUT_MS=600s start 80 24
+    see '1 H100 80GB HBM3 +[0-9]+%'
+    rules 'nvswitch; gpu[12].nvml*=hang'
+    see '^Waiting for GPU 1: its figures are [0-9]+ s old'
+    rules 'nvswitch; gpu[12].nvml*=hang; gpu3.utilization=77'
+    see '3 H100 80GB HBM3 +77%'
+    rules 'nvswitch; gpu[12].utilization=66'
+    see '1 H100 80GB HBM3 +66%' '2 H100 80GB HBM3 +66%' 'every 0.2 s'
+}
+
 test_a_hung_or_lost_gpu_leaves_the_others_live_and_may_return() {
     rules nvswitch
     with=GANTRY_NVML_TIMEOUT_MS=1s start 80 24

@@ -1,0 +1,34 @@
+/* What one round gave, and the answers that are made from it. None of this reaches the driver. */
+#ifndef GANTRY_CLI_SERVE_EDITION_H
+#define GANTRY_CLI_SERVE_EDITION_H
+
+#include <gantry/device.h>
+
+#define SERVE_NAMES "gantry|dcgm|all-smi"
+
+/* The caller frees `body`, which is NULL if memory ran out. */
+struct serve_answer {
+    char *body;
+    size_t length;
+    bool is_unavailable;
+};
+
+/* All zero before the first round. */
+struct serve_edition {
+    gantry_snapshot *snapshot; /* NULL without a driver */
+    gantry_status status;
+    char problem[1024];
+    struct serve_answer metrics; /* those that are the same in every scrape */
+    uint64_t made_ns, stale_ns;
+};
+
+/* Fills in `metrics`. `names` has a bit for each of SERVE_NAMES. `previous` may be NULL. */
+void serve_edition_prepare(struct serve_edition *edition, const gantry_snapshot *previous,
+                           unsigned names);
+void serve_edition_free(struct serve_edition *edition);
+
+typedef struct serve_answer serve_answer_fn(const struct serve_edition *edition);
+
+serve_answer_fn serve_answer_metrics, serve_answer_json, serve_answer_health;
+
+#endif
