@@ -1,5 +1,6 @@
 #include "cli/bench/plugin_channel.h"
 
+#include "cli/bench/binding.h"
 #include "util/clock.h"
 #include "util/macros.h"
 
@@ -174,7 +175,7 @@ static gantry_status connect_ranks(struct plugin_channel *own, const gantry_job_
     GANTRY_CHECK(outcome(own->table->devices(&devices), "devices"));
     if (devices <= 0)
         return gantry_fail(GANTRY_ERR_NOT_FOUND, "the plugin has no device");
-    int device = (int)(job->local_rank % (uint32_t)devices);
+    int device = (int)(bench_local_rank(job) % (uint32_t)devices);
 
     GANTRY_CHECK(
         outcome(conform_table_properties(own->table, device, &properties), "getProperties"));

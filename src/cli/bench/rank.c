@@ -15,7 +15,6 @@
 struct rank {
     const struct bench_wishes *wishes;
     const gantry_job_info *job;
-    uint32_t local_rank;
     struct conform_memory memory;
     FILE *out;
     json_t *report;
@@ -104,7 +103,6 @@ int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job
     struct rank rank = {
         .wishes = wishes,
         .job = job,
-        .local_rank = job->local_rank == GANTRY_RANK_UNKNOWN ? job->rank : job->local_rank,
         .report = cli_json_report(),
     };
     struct conform_plugin plugin;
@@ -114,7 +112,7 @@ int bench_rank_run(const struct bench_wishes *wishes, const gantry_job_info *job
         give_up(&rank);
     if (wishes->plugin && find_table(wishes, &plugin, &table) != GANTRY_OK)
         _exit(cli_fail(CLI_USAGE, "%s", gantry_last_error()));
-    if (conform_memory_open(wishes->memory, rank.local_rank, &rank.memory) != GANTRY_OK)
+    if (conform_memory_open(wishes->memory, bench_local_rank(job), &rank.memory) != GANTRY_OK)
         _exit(cli_fail(CLI_FAILED, "%s", gantry_last_error()));
     gantry_status status =
         wishes->plugin ? run_through_plugin(&rank, plugin.path, &table) : run_through_api(&rank);

@@ -1,5 +1,6 @@
 #include "cli/check/gpu.h"
 
+#include "cli/bench/binding.h"
 #include "cli/check/calls.h"
 #include "util/random.h"
 
@@ -7,12 +8,10 @@
 
 gantry_status check_gpu_choose(const struct check_worker *worker, int *ordinal)
 {
-    uint32_t local_rank = worker->info.local_rank;
     int count;
 
     GANTRY_CHECK(gantry_cuda_device_count(&count));
-    *ordinal = (int)((local_rank == GANTRY_RANK_UNKNOWN ? worker->info.rank : local_rank) %
-                     (uint32_t)GANTRY_MAX(count, 1));
+    *ordinal = (int)(bench_local_rank(&worker->info) % (uint32_t)GANTRY_MAX(count, 1));
     return GANTRY_OK;
 }
 
