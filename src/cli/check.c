@@ -19,6 +19,7 @@ enum {
     OPTION_VERBOSE,
     OPTION_STEP,
     OPTION_IN_JOB,
+    OPTION_LOST_PARTS,
 };
 
 static const struct cli_option options[] = {
@@ -34,6 +35,7 @@ static const struct cli_option options[] = {
     /* What the parent tells a step's child, for which --timeout is its patience. */
     [OPTION_STEP] = { "step", 0, "NAME", NULL },
     [OPTION_IN_JOB] = { "in-job", 0, NULL, NULL },
+    [OPTION_LOST_PARTS] = { "lost-parts", 0, "NAMES", NULL },
 };
 
 /* "transport" stands for transport.host and transport.gpu. */
@@ -101,6 +103,7 @@ static int run_as_child(const struct cli_args *args, const struct check_wishes *
         .requires_gpu = wishes->requires_gpu,
         .in_job = args->values[OPTION_IN_JOB] != NULL,
         .patience_ms = wishes->timeout_ms,
+        .lost_parts = args->values[OPTION_LOST_PARTS],
         .info.size = sizeof(worker.info),
     };
     size_t at = 0;
@@ -114,6 +117,7 @@ static int run_as_child(const struct cli_args *args, const struct check_wishes *
         return cli_fail(CLI_FAILED, "%s", gantry_last_error());
     gantry_job_describe(worker.job, &worker.info);
     check_steps[at]->run(&worker);
+    check_begin_part(&worker, "");
     /* Giving up ends the other ranks, which may be waiting for this one. A thread may still be
      * stuck inside a vendor's library, whose exit handlers would wait for it. */
     if (worker.has_failed)

@@ -74,17 +74,13 @@ static float rectified_at(const float *a, const float *b, size_t at)
 static const struct subject {
     const char *name;
     gantry_library library;
-    const char *setting;
     const char *operation;
     gantry_status (*compute)(const struct operands *on);
     float (*expected_at)(const float *a, const float *b, size_t at);
 } subjects[] = {
-    { "handles.cublas", GANTRY_LIBRARY_CUBLAS, "GANTRY_CUBLAS_LIBRARY", "matrix product", multiply,
-      product_at },
-    { "handles.cublaslt", GANTRY_LIBRARY_CUBLASLT, "GANTRY_CUBLASLT_LIBRARY", "matrix product",
-      multiply_lt, product_at },
-    { "handles.cudnn", GANTRY_LIBRARY_CUDNN, "GANTRY_CUDNN_LIBRARY", "activation", rectify,
-      rectified_at },
+    { "handles.cublas", GANTRY_LIBRARY_CUBLAS, "matrix product", multiply, product_at },
+    { "handles.cublaslt", GANTRY_LIBRARY_CUBLASLT, "matrix product", multiply_lt, product_at },
+    { "handles.cudnn", GANTRY_LIBRARY_CUDNN, "activation", rectify, rectified_at },
 };
 
 static gantry_status try_subject(struct check_worker *worker, const struct subject *subject)
@@ -111,14 +107,15 @@ static void run(struct check_worker *worker)
     for (const struct subject *it = subjects; it < subjects + GANTRY_LENGTH(subjects); it++) {
         char advice[160];
 
-        if (!check_has_library(worker, it->library, it->name))
+        if (!check_begin_part(worker, it->name) ||
+            !check_has_library(worker, it->library, it->name))
             continue;
         check_doing(worker, "computing with %s", gantry_library_name(it->library));
         gantry_status status = try_subject(worker, it);
 
         snprintf(advice, sizeof(advice),
                  "Install a %s that suits this driver and GPU, or name one in %s",
-                 gantry_library_name(it->library), it->setting);
+                 gantry_library_name(it->library), check_library_setting(it->library));
         if (status == GANTRY_OK)
             check_report(worker, CLI_PASS, it->name, NULL, "a %dx%d %s equals the CPU's", SIDE,
                          SIDE, it->operation);
@@ -132,6 +129,7 @@ const struct check_step check_handles = {
     .heading = "Shared handles",
     .timeout_ms = 40000,
     .needs_gpu = true,
+    .has_parts = true,
     .run = run,
     .advice = "Reinstall that library, and keep the files of other versions off LD_LIBRARY_PATH",
 };

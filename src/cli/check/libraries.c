@@ -31,6 +31,15 @@ static const struct subject {
       "introduces ranks under mpirun and srun" },
 };
 
+const char *check_library_setting(gantry_library library)
+{
+    for (size_t i = 0; i < GANTRY_LENGTH(subjects); i++) {
+        if (subjects[i].library == library)
+            return subjects[i].setting;
+    }
+    return "";
+}
+
 /* By gantry_library. What is absent or unknown is "" and 0. */
 static struct copy {
     char file[PATH_MAX]; /* with links followed */
@@ -96,6 +105,8 @@ static void report_subject(struct check_worker *worker, const struct subject *su
     char name[32];
 
     snprintf(name, sizeof(name), "libraries.%s", subject->name);
+    if (!check_begin_part(worker, name))
+        return;
     check_doing(worker, "loading %s", gantry_library_name(subject->library));
     if (gantry_library_path(subject->library, &path) != GANTRY_OK) {
         report_absent(worker, subject, name);
@@ -120,6 +131,8 @@ static void report_plugin(struct check_worker *worker)
     static const char name[] = "libraries.plugin", advice[] = "Build or install Gantry again";
     char path[PATH_MAX];
 
+    if (!check_begin_part(worker, name))
+        return;
     check_doing(worker, "loading Gantry's NCCL plugin");
     if (cli_plugin_find(path) != GANTRY_OK)
         check_report(worker, CLI_WARN, name, advice, "%s", gantry_last_error());
@@ -214,6 +227,8 @@ static void run(struct check_worker *worker)
     for (size_t i = 0; i < GANTRY_LENGTH(subjects); i++)
         report_subject(worker, &subjects[i]);
     report_plugin(worker);
+    if (!check_begin_part(worker, VERSIONS))
+        return;
     check_doing(worker, "comparing versions");
     bool has_mismatch = compare_driver_parts(worker);
 
@@ -257,6 +272,7 @@ const struct check_step check_libraries = {
     .name = "libraries",
     .heading = "Libraries",
     .timeout_ms = 30000,
+    .has_parts = true,
     .run = run,
     .conclude = conclude,
     .advice = "Reinstall that library; gantry env lists the settings that name another copy",

@@ -8,6 +8,7 @@
 
 #include <gantry/device.h>
 #include <gantry/job.h>
+#include <gantry/library.h>
 
 #include <stdio.h>
 
@@ -15,9 +16,10 @@
 struct check_worker {
     FILE *out;
     bool requires_gpu;
-    bool has_failed;      /* it has sent a failed result */
-    bool in_job;          /* the ranks are the user's, from mpirun or the like */
-    uint64_t patience_ms; /* for one wait; well within the step's deadline */
+    bool has_failed;        /* it has sent a failed result */
+    bool in_job;            /* the ranks are the user's, from mpirun or the like */
+    uint64_t patience_ms;   /* for one wait; well within the step's deadline */
+    const char *lost_parts; /* their names, with commas; may be NULL */
     gantry_job *job;
     gantry_job_info info;
 };
@@ -36,6 +38,7 @@ struct check_step {
     bool needs_gpu;
     bool is_collective; /* its ranks work together; otherwise each speaks for itself */
     bool is_pairwise;   /* the timeout counts for each round of pairs */
+    bool has_parts;     /* it calls check_begin_part(); not with is_collective */
     void (*run)(struct check_worker *worker);
     /* Makes results of the lines that are none. May be NULL. `ranks` is as in supervise.h. */
     void (*conclude)(const struct check_step *step, json_t *ranks, struct check_output *output);
@@ -65,8 +68,16 @@ void check_report_no_gpu(struct check_worker *worker, const char *name, const ch
 /* Says what is about to happen, such as "loading NCCL", in case it hangs or crashes. */
 void check_doing(struct check_worker *worker, const char *format, ...) GANTRY_PRINTF(2, 3);
 
+/* Begins the work for the result of that name, which is the one to fail if the process hangs or
+ * dies before the next part, or the step's end (""). The step is then run again, and this returns
+ * false: leave that work out. */
+bool check_begin_part(struct check_worker *worker, const char *name);
+
 /* The health step's results for any snapshot. */
 void check_health_report(struct check_worker *worker, const gantry_snapshot *snapshot);
+
+/* The setting that names another copy of the library. */
+const char *check_library_setting(gantry_library library);
 
 /* A string member, or "". */
 const char *check_text(const json_t *object, const char *key);

@@ -14,14 +14,18 @@
 #define GRACE_MS 500
 /* The most that a rank may be late by, beyond the step's own deadline. */
 #define MEETING_SLACK_MS 20000
+#define MOST_PARTS_BYTES 512
+/* A step is run again only within this many of its deadlines, so a second hang ends it. */
+#define RETRY_TIMEOUTS 2
 
-static const char *last_doing(json_t *lines)
+/* "" if no line has the key. */
+static const char *last_text(json_t *lines, const char *key)
 {
     for (size_t i = json_array_size(lines); i-- > 0;) {
-        if (json_object_get(json_array_get(lines, i), "doing"))
-            return check_text(json_array_get(lines, i), "doing");
+        if (json_object_get(json_array_get(lines, i), key))
+            return check_text(json_array_get(lines, i), key);
     }
-    return NULL;
+    return "";
 }
 
 static const char *last_words(char *errors)
@@ -39,28 +43,31 @@ static void pass_on(uint32_t rank, const char *errors)
     }
 }
 
-static void explain_end(const struct check_orders *orders, const struct cli_ranks_end *end,
-                        uint32_t rank, json_t *lines)
+/* The failure of a child that hung or died, or else NULL. */
+static json_t *explain_end(const struct check_orders *orders, const struct cli_ranks_end *end,
+                           uint32_t rank, json_t *lines)
 {
     const struct cli_rank_end *child = &end->ranks[rank];
     bool has_hung = child->was_ended && end->timed_out;
     bool has_given_up = child->exit_status == CLI_FAILED && check_lines_have_failure(lines);
-    const char *doing = last_doing(lines), *words = last_words(child->errors);
+    const char *part = last_text(lines, "part"), *doing = last_text(lines, "doing");
+    const char *words = last_words(child->errors);
     char detail[1024] = "";
 
-    if (!has_hung && (child->exit_status == 0 || child->was_ended || has_given_up))
-        return;
+    /* Within a part, any exit status is that of a library which called exit(). */
+    if (!has_hung && !part[0] && (child->exit_status == 0 || child->was_ended || has_given_up))
+        return NULL;
     if (has_hung)
         gantry_text_append(detail, sizeof(detail), "timed out after %g s",
                            (double)orders->timeout_ms / 1000);
     else
         gantry_text_append(detail, sizeof(detail), "its process %s", child->how);
-    if (doing)
+    if (doing[0])
         gantry_text_append(detail, sizeof(detail), " while %s", doing);
     if (words[0] && !has_hung)
         gantry_text_append(detail, sizeof(detail), "; it last said: %.300s", words);
-    json_array_append_new(
-        lines, check_result(CLI_FAIL, orders->step->name, orders->step->advice, "%s", detail));
+    return check_result(CLI_FAIL, part[0] ? part : orders->step->name, orders->step->advice, "%s",
+                        detail);
 }
 
 static json_t *new_rank(json_t *lines)
@@ -71,10 +78,10 @@ static json_t *new_rank(json_t *lines)
     return json_pack("{so so}", "host", cli_json_text(host), "lines", lines);
 }
 
-static void run_children(const struct check_orders *orders, json_t *ranks)
+static void run_children(const struct check_orders *orders, const char *lost_parts, json_t *ranks)
 {
     char patience[24];
-    const char *arguments[8] = { "check", "--step", orders->step->name, "--timeout", patience };
+    const char *arguments[10] = { "check", "--step", orders->step->name, "--timeout", patience };
     size_t count = 5;
     struct cli_ranks_plan plan = {
         .count = orders->job ? 1 : orders->ranks,
@@ -93,6 +100,10 @@ static void run_children(const struct check_orders *orders, json_t *ranks)
         arguments[count++] = "--require-gpu";
     if (orders->job)
         arguments[count++] = "--in-job";
+    if (lost_parts[0]) {
+        arguments[count++] = "--lost-parts";
+        arguments[count++] = lost_parts;
+    }
     if (cli_ranks_start(&plan, &children) != GANTRY_OK) {
         json_t *result = check_result(CLI_FAIL, orders->step->name,
                                       "Check ulimit -u and -n, and that TMPDIR can be written",
@@ -108,10 +119,48 @@ static void run_children(const struct check_orders *orders, json_t *ranks)
 
         if (orders->is_verbose)
             pass_on(rank, end->ranks[rank].errors);
-        explain_end(orders, end, rank, lines);
+        json_t *failure = explain_end(orders, end, rank, lines);
+
+        if (failure)
+            json_array_append_new(lines, failure);
         json_array_append_new(ranks, new_rank(lines));
     }
     cli_ranks_close(children);
+}
+
+/* Puts a failure where its part began, or else at the end. */
+static void restore_failure(json_t *lines, json_t *failure)
+{
+    size_t at = 0;
+
+    while (at < json_array_size(lines) &&
+           strcmp(check_text(json_array_get(lines, at), "part"), check_text(failure, "name")) != 0)
+        at++;
+    json_array_insert(lines, at, failure);
+}
+
+/* After a part has hung or crashed, all the others are run again, since a later one may build on
+ * the earlier. The last attempt's lines count, with the failures of those before it. */
+static void run_parts(const struct check_orders *orders, json_t *ranks)
+{
+    gantry_deadline last_start = gantry_deadline_after_ms(RETRY_TIMEOUTS * orders->timeout_ms);
+    json_t *failures = json_array(), *lines;
+    char lost[MOST_PARTS_BYTES] = "";
+
+    for (;; json_array_clear(ranks)) {
+        run_children(orders, lost, ranks);
+        lines = json_object_get(json_array_get(ranks, 0), "lines");
+        const char *part = last_text(lines, "part");
+
+        if (!part[0] || gantry_deadline_left_ms(last_start) == 0 ||
+            strlen(lost) + strlen(part) + 1 >= sizeof(lost))
+            break;
+        gantry_text_append(lost, sizeof(lost), "%s%s", lost[0] ? "," : "", part);
+        json_array_append(failures, json_array_get(lines, json_array_size(lines) - 1));
+    }
+    for (size_t i = 0; i < json_array_size(failures); i++)
+        restore_failure(lines, json_array_get(failures, i));
+    json_decref(failures);
 }
 
 /* One meeting carries a page from each rank: the length of its whole text, and the next piece. */
@@ -123,7 +172,8 @@ struct page {
 static gantry_status gather_texts(const struct check_orders *orders, const char *mine,
                                   struct page *pages, char **texts)
 {
-    gantry_deadline deadline = gantry_deadline_after_ms(orders->timeout_ms + MEETING_SLACK_MS);
+    uint64_t step_ms = orders->timeout_ms * (orders->step->has_parts ? RETRY_TIMEOUTS + 1 : 1);
+    gantry_deadline deadline = gantry_deadline_after_ms(step_ms + MEETING_SLACK_MS);
     struct page page = { .total = strlen(mine) };
 
     for (size_t done = 0, longest = 1; done < longest; done += sizeof(page.piece)) {
@@ -171,7 +221,10 @@ gantry_status check_supervise(const struct check_orders *orders, json_t **ranks)
 {
     json_t *found = json_array();
 
-    run_children(orders, found);
+    if (orders->step->has_parts)
+        run_parts(orders, found);
+    else
+        run_children(orders, "", found);
     gantry_status status = orders->job ? share(orders, found) : GANTRY_OK;
 
     if (status == GANTRY_OK)

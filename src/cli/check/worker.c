@@ -1,7 +1,9 @@
 /* How a step's child reports. */
 #include "cli/check/step.h"
+#include "util/text.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #define DETAIL_BYTES 2048
 
@@ -74,4 +76,17 @@ void check_doing(struct check_worker *worker, const char *format, ...)
     vsnprintf(text, sizeof(text), format, values);
     va_end(values);
     check_send(worker, json_pack("{so}", "doing", cli_json_text(text)));
+}
+
+bool check_begin_part(struct check_worker *worker, const char *name)
+{
+    const char *rest = worker->lost_parts;
+    char entry[64];
+
+    check_send(worker, json_pack("{ss}", "part", name));
+    for (const char *lost; (lost = gantry_text_next_entry(&rest, entry, sizeof(entry)));) {
+        if (strcmp(lost, name) == 0)
+            return false;
+    }
+    return true;
 }

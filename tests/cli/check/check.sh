@@ -120,10 +120,29 @@ test_repeats_do_not_hide_a_gpu_copy_that_moves_only_a_part() {
 
 test_a_step_that_crashes_fails_alone() {
     use_stand_ins
-    GANTRY_TEST_MATH_FAULT=cudnnActivationForward:crash check 1 --only handles,nccl.gin
-    expect_result handles.cublas pass
-    expect_result handles fail "killed by signal 9 (Killed) while computing with cuDNN"
-    expect_result nccl.gin pass
+    GANTRY_TEST_MATH_FAULT=cublasLtMatmul:crash check 1 --only handles,nccl.gin
+    expect_json out '[.results[] | .name + " " + .status] == ["handles.cublas pass",
+        "handles.cublaslt fail", "handles.cudnn pass", "nccl.gin pass"]'
+    expect_result handles.cublaslt fail "killed by signal 9 (Killed) while computing with cuBLASLt"
+}
+
+test_a_library_that_ends_the_process_quietly_fails() {
+    use_stand_ins
+    GANTRY_TEST_MATH_FAULT=cublasSgemm_v2:exit check 1 --only handles
+    expect_result handles.cublas fail "exited with status 0 while computing with cuBLAS"
+    expect_result handles.cudnn pass
+}
+
+test_libraries_that_crash_when_loaded_fail_alone() {
+    use_stand_ins
+    check 0 --only libraries
+    jq '[.results[].name]' out >names
+    GANTRY_TEST_MATH_FAULT=load:crash check 1 --only libraries
+    expect_json out "[.results[].name] == $(cat names)"
+    expect_json out '[.results[] | select(.status == "fail") | .name]
+        == ["libraries.cublas", "libraries.cublaslt", "libraries.cudnn"]'
+    expect_result libraries.cudnn fail "while loading cuDNN"
+    expect_result libraries.versions pass
 }
 
 test_vendors_errors_are_passed_on() {

@@ -28,7 +28,7 @@ test_ranks_that_agree_get_one_result_and_the_odd_one_is_named() {
     check 1 --only libraries,health,handles
     expect_json out '[.results[] | select(.name == "handles.cublas") | .ranks] == [[0, 1, 2]]'
     expect_result health.gpu0.remap warn "rank 2 ($(uname -n)): a row remap is pending"
-    expect_result handles fail "rank 2 ($(uname -n)): its process was killed"
+    expect_result handles.cudnn fail "rank 2 ($(uname -n)): its process was killed"
     expect_result libraries.versions warn "rank 0 has NCCL 2.30.7, but rank 2 has 2.28.9"
 }
 

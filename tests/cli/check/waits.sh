@@ -7,8 +7,16 @@ test_a_step_that_hangs_fails_alone() {
     use_stand_ins
     GANTRY_TEST_MATH_FAULT=cublasLtMatmul:hang check 1 --only handles,nccl.gin --timeout 8s
     expect_result handles.cublas pass
-    expect_result handles fail "timed out after 8 s while computing with cuBLASLt"
+    expect_result handles.cublaslt fail "timed out after 8 s while computing with cuBLASLt"
+    expect_result handles.cudnn pass
     expect_result nccl.gin pass
+}
+
+test_a_second_hang_ends_the_step() {
+    use_stand_ins
+    GANTRY_TEST_MATH_FAULT=load:hang check 1 --only handles --timeout 5s
+    expect_json out '[.results[] | .name + " " + .status]
+        == ["handles.cublas fail", "handles.cublaslt fail"]'
 }
 
 test_a_hung_driver_does_not_stop_the_rest() {

@@ -1,7 +1,8 @@
 /* Adds to the stand-ins for cuBLAS, cuBLASLt and cuDNN the operations that `gantry check` runs, on
  * square matrices of floats. It serves as all three libraries.
  *
- * GANTRY_TEST_MATH_FAULT is FUNCTION:wrong, FUNCTION:crash or FUNCTION:hang. */
+ * GANTRY_TEST_MATH_FAULT is FUNCTION:wrong, FUNCTION:crash, FUNCTION:exit or FUNCTION:hang. The
+ * function "load" stands for loading the library. */
 #include "fakes/cublas/fake_cublas.h"
 #include "fakes/cudnn/fake_cudnn.h"
 
@@ -31,14 +32,26 @@ static bool has_fault(const char *function, const char *kind)
     return chosen && strcmp(chosen, name) == 0;
 }
 
+static void stop_if_told(const char *function)
+{
+    if (has_fault(function, "crash"))
+        raise(SIGKILL);
+    if (has_fault(function, "exit"))
+        _exit(0);
+    while (has_fault(function, "hang"))
+        pause();
+}
+
+static __attribute__((constructor)) void load(void)
+{
+    stop_if_told("load");
+}
+
 static int deliver(const char *function, void *address, size_t side)
 {
     printf("%s speaks on standard output\n", function);
     fflush(stdout);
-    if (has_fault(function, "crash"))
-        raise(SIGKILL);
-    while (has_fault(function, "hang"))
-        pause();
+    stop_if_told(function);
     if (has_fault(function, "wrong"))
         result[side * side - 1] += 1;
     fake_cuda_write(address, result, bytes_of(side));
