@@ -2,7 +2,8 @@
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/package)
 set(CPACK_PACKAGE_FILE_NAME gantry-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
-set(CPACK_PACKAGE_CONTACT "The Gantry project")
+set(CPACK_PACKAGE_CONTACT "The Gantry project" CACHE STRING "The packager, as NAME <ADDRESS>")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "host runtime for multi-GPU programs")
 set(CPACK_PACKAGE_DESCRIPTION
     "GPU inventory, topology and health; shared cuBLAS and cuDNN handles and NCCL
 communicators; and one-sided put and signal, which is also an NCCL plugin
@@ -15,6 +16,8 @@ if(EXISTS /etc/debian_version)
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/triggers)
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/debian/arrange.cmake)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

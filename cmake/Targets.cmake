@@ -58,6 +58,9 @@ function(gantry_link_flags out)
         endif()
     endforeach()
     list(REMOVE_DUPLICATES flags)
+    # Naming a folder of the system would put it ahead of the consumer's own.
+    list(TRANSFORM CMAKE_C_IMPLICIT_LINK_DIRECTORIES PREPEND -L OUTPUT_VARIABLE implicit)
+    list(REMOVE_ITEM flags ${implicit})
     set(${out} ${flags} PARENT_SCOPE)
 endfunction()
 

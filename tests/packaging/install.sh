@@ -50,6 +50,7 @@ test_the_deb() {
     make_package DEB
     dpkg-deb --field package/gantry_*.deb Depends >depends
     expect_text depends libhwloc
+    expect_text depends libncursesw
     if grep -iE 'cuda|nvidia|nccl|ucx|pmix' depends; then
         fail "the package depends on a library that is opened on demand"
     fi
@@ -58,6 +59,8 @@ test_the_deb() {
         --force-not-root --unpack package/gantry_*.deb
     expect_library "$PWD/system/usr"
     expect_command "$PWD/system/usr"
+    expect_exit 0 ls system/usr/share/{doc/gantry/copyright,zsh/vendor-completions/_gantry} \
+        system/usr/share/man/man1/gantry.1.gz
 }
 
 run_tests "$@"

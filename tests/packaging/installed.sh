@@ -12,7 +12,7 @@ expect_library() {
     libdir=$(libdir_of "$1")
     for file in "$libdir"/{libgantry.so,libgantry.a,libnccl-gin-gantry.so,pkgconfig/gantry.pc} \
         "$libdir"/librccl-{gin,rma}-gantry.so "$1"/include/gantry/gantry.h \
-        "$1"/share/man/man3/gantry_rma_put.3; do
+        "$1"/share/man/man3/gantry_rma_put.3*; do
         [[ -e $file ]] || fail "$file is missing"
     done
     # NCCL and RCCL load these names without being asked.
@@ -28,8 +28,8 @@ expect_library() {
 
 expect_command() {
     local file
-    for file in "$1"/share/{man/man1/gantry-check.1,bash-completion/completions/gantry} \
-        "$1"/share/{zsh/site-functions/_gantry,gantry/monitoring/*.json} \
+    for file in "$1"/share/{man/man1/gantry-check.1*,bash-completion/completions/gantry} \
+        "$1"/share/{zsh/*/_gantry,gantry/monitoring/*.json} \
         "$1"/lib/systemd/system/*.service; do
         [[ -e $file ]] || fail "$file is missing"
     done
