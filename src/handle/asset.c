@@ -169,6 +169,24 @@ gantry_status gantry_asset_destroy(enum gantry_asset_kind kind, struct gantry_as
     return st;
 }
 
+/* For the modes that an older cuBLAS lacks. */
+#define RESET_IF_PRESENT(setter, value) \
+    (cublas->setter ? GANTRY_RESULT(CUBLAS, cublas->setter(handle, value), #setter) : GANTRY_OK)
+
+static gantry_status reset_emulation(const struct gantry_cublas *cublas,
+                                     gantry_cublas_handle handle)
+{
+    GANTRY_CHECK(
+        RESET_IF_PRESENT(cublasSetEmulationStrategy, GANTRY_CUBLAS_EMULATION_STRATEGY_DEFAULT));
+    GANTRY_CHECK(RESET_IF_PRESENT(cublasSetEmulationSpecialValuesSupport,
+                                  GANTRY_CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT));
+    GANTRY_CHECK(RESET_IF_PRESENT(cublasSetFixedPointEmulationMantissaControl,
+                                  GANTRY_CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC));
+    GANTRY_CHECK(RESET_IF_PRESENT(cublasSetFixedPointEmulationMaxMantissaBitCount, 0));
+    GANTRY_CHECK(RESET_IF_PRESENT(cublasSetFixedPointEmulationMantissaBitOffset, 0));
+    return RESET_IF_PRESENT(cublasSetFixedPointEmulationMantissaBitCountPointer, NULL);
+}
+
 gantry_status gantry_asset_reset(enum gantry_asset_kind kind, struct gantry_asset *asset)
 {
     gantry_cublas_handle handle = asset->object;
@@ -180,10 +198,6 @@ gantry_status gantry_asset_reset(enum gantry_asset_kind kind, struct gantry_asse
     GANTRY_CHECK_CUBLAS(cublas->cublasSetPointerMode_v2(handle, GANTRY_CUBLAS_POINTER_MODE_HOST));
     GANTRY_CHECK_CUBLAS(cublas->cublasSetMathMode(handle, GANTRY_CUBLAS_DEFAULT_MATH));
     GANTRY_CHECK_CUBLAS(cublas->cublasSetAtomicsMode(handle, GANTRY_CUBLAS_ATOMICS_NOT_ALLOWED));
-    if (cublas->cublasSetSmCountTarget)
-        GANTRY_CHECK_CUBLAS(cublas->cublasSetSmCountTarget(handle, 0));
-    if (cublas->cublasSetEmulationStrategy)
-        GANTRY_CHECK_CUBLAS(
-            cublas->cublasSetEmulationStrategy(handle, GANTRY_CUBLAS_EMULATION_STRATEGY_DEFAULT));
-    return GANTRY_OK;
+    GANTRY_CHECK(RESET_IF_PRESENT(cublasSetSmCountTarget, 0));
+    return reset_emulation(cublas, handle);
 }

@@ -78,9 +78,16 @@ static void two_threads_never_hold_the_same_thing(void)
 
 static void modes_stay_with_a_holder_and_not_beyond(void)
 {
-    int (*const setters[])(gantry_cublas_handle, int) = { cublasSetPointerMode_v2,
-                                                          cublasSetMathMode, cublasSetAtomicsMode,
-                                                          cublasSetSmCountTarget };
+    int (*const setters[])(gantry_cublas_handle, int) = {
+        cublasSetPointerMode_v2,
+        cublasSetMathMode,
+        cublasSetAtomicsMode,
+        cublasSetSmCountTarget,
+        cublasSetEmulationSpecialValuesSupport,
+        cublasSetFixedPointEmulationMantissaControl,
+        cublasSetFixedPointEmulationMaxMantissaBitCount,
+        cublasSetFixedPointEmulationMantissaBitOffset,
+    };
 
     for (size_t i = 0; i < GANTRY_LENGTH(setters); i++) {
         OK(setters[i](get_cublas(NULL, NULL), 1));
@@ -88,6 +95,9 @@ static void modes_stay_with_a_holder_and_not_beyond(void)
         gantry_handles_release();
         assert_true(fake_cublas_use(get_cublas(NULL, NULL)).has_default_modes);
     }
+    OK(cublasSetFixedPointEmulationMantissaBitCountPointer(get_cublas(NULL, NULL), &(int){ 0 }));
+    gantry_handles_release();
+    assert_true(fake_cublas_use(get_cublas(NULL, NULL)).has_default_modes);
 }
 
 static void *hold_through_a_shutdown(void *unused)

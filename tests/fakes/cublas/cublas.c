@@ -9,7 +9,12 @@ enum {
     POINTER_MODE,
     MATH_MODE,
     ATOMICS_MODE,
-    SM_COUNT
+    SM_COUNT,
+    SPECIAL_VALUES,
+    MANTISSA_CONTROL,
+    MANTISSA_BITS,
+    MANTISSA_OFFSET,
+    MANTISSA_POINTER
 };
 
 int cublasGetProperty(int part, int *out)
@@ -69,24 +74,29 @@ int cublasSetWorkspace_v2(gantry_cublas_handle handle, void *workspace, size_t b
     return 0;
 }
 
-#define SETTER(name, mode)                               \
-    int name(gantry_cublas_handle handle, int value)     \
-    {                                                    \
-        LIBRARY_ENTER();                                 \
-        library_handle_use(handle)->modes[mode] = value; \
-        return 0;                                        \
+#define SETTER(name, type, mode, usual)                                      \
+    int name(gantry_cublas_handle handle, type value)                        \
+    {                                                                        \
+        LIBRARY_ENTER();                                                     \
+        library_handle_use(handle)->modes[mode] = (intptr_t)value ^ (usual); \
+        return 0;                                                            \
     }
 
-/* cublasSetEmulationStrategy is left out, as in CUDA 12.8 and before. */
-SETTER(cublasSetPointerMode_v2, POINTER_MODE)
-SETTER(cublasSetMathMode, MATH_MODE)
-SETTER(cublasSetAtomicsMode, ATOMICS_MODE)
-SETTER(cublasSetSmCountTarget, SM_COUNT)
+/* cublasSetEmulationStrategy is left out, so that one optional symbol is missing. */
+SETTER(cublasSetPointerMode_v2, int, POINTER_MODE, 0)
+SETTER(cublasSetMathMode, int, MATH_MODE, 0)
+SETTER(cublasSetAtomicsMode, int, ATOMICS_MODE, 0)
+SETTER(cublasSetSmCountTarget, int, SM_COUNT, 0)
+SETTER(cublasSetEmulationSpecialValuesSupport, int, SPECIAL_VALUES, 0xffff)
+SETTER(cublasSetFixedPointEmulationMantissaControl, int, MANTISSA_CONTROL, 0)
+SETTER(cublasSetFixedPointEmulationMaxMantissaBitCount, int, MANTISSA_BITS, 0)
+SETTER(cublasSetFixedPointEmulationMantissaBitOffset, int, MANTISSA_OFFSET, 0)
+SETTER(cublasSetFixedPointEmulationMantissaBitCountPointer, int *, MANTISSA_POINTER, 0)
 
 struct fake_cublas_state fake_cublas_use(gantry_cublas_handle handle)
 {
     const struct library_handle *state = library_handle_use(handle);
-    int modes = 0;
+    intptr_t modes = 0;
 
     library_handle_set_stream(handle, state->stream);
     if (state->workspace_bytes &&

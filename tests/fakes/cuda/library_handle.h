@@ -15,7 +15,7 @@ struct library_handle {
     gantry_cu_stream stream;
     void *workspace;
     size_t workspace_bytes;
-    int modes[4];
+    intptr_t modes[9]; /* how each differs from its default */
     struct library_handle *next;
 };
 

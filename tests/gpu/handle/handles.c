@@ -244,6 +244,41 @@ static void attributes_and_versions_are_the_vendors(void)
     }
 }
 
+/* What a fresh handle reads is the default. A mode that this cuBLAS lacks is left out. */
+static void a_new_holder_finds_the_default_modes(void)
+{
+    static const char *const modes[][2] = {
+        { "cublasGetPointerMode_v2", "cublasSetPointerMode_v2" },
+        { "cublasGetAtomicsMode", "cublasSetAtomicsMode" },
+        { "cublasGetEmulationStrategy", "cublasSetEmulationStrategy" },
+        { "cublasGetEmulationSpecialValuesSupport", "cublasSetEmulationSpecialValuesSupport" },
+        { "cublasGetFixedPointEmulationMantissaControl",
+          "cublasSetFixedPointEmulationMantissaControl" },
+        { "cublasGetFixedPointEmulationMaxMantissaBitCount",
+          "cublasSetFixedPointEmulationMaxMantissaBitCount" },
+        { "cublasGetFixedPointEmulationMantissaBitOffset",
+          "cublasSetFixedPointEmulationMantissaBitOffset" },
+    };
+    struct cublasContext *handle;
+    void *get, *set;
+    int fresh, inherited;
+
+    start();
+    for (size_t i = 0; i < GANTRY_LENGTH(modes); i++) {
+        if (gantry_library_symbol(GANTRY_LIBRARY_CUBLAS, modes[i][0], &get) != GANTRY_OK)
+            continue;
+        assert_ok(gantry_library_symbol(GANTRY_LIBRARY_CUBLAS, modes[i][1], &set));
+        assert_ok(gantry_cublas_get(NULL, NULL, &handle));
+        assert_int_equal(((int (*)(struct cublasContext *, int *))get)(handle, &fresh), 0);
+        assert_int_equal(((int (*)(struct cublasContext *, int))set)(handle, fresh != 1), 0);
+        gantry_handles_release();
+        assert_ok(gantry_cublas_get(NULL, NULL, &handle));
+        assert_int_equal(((int (*)(struct cublasContext *, int *))get)(handle, &inherited), 0);
+        assert_int_equal(inherited, fresh);
+        assert_ok(gantry_handles_shutdown());
+    }
+}
+
 /* In a child, because the tests fork and CUDA does not survive that. */
 static bool has_gpu_and_libraries(void)
 {
@@ -269,6 +304,7 @@ int main(int argc, char **argv)
         isolated_test(a_capture_survives_cold_gets_and_replays_warm_ones),
         isolated_test(a_reset_context_gets_new_handles),
         isolated_test(ten_thousand_threads_leave_one_handle),
+        isolated_test(a_new_holder_finds_the_default_modes),
         isolated_test(a_forked_child_gets_an_error),
         isolated_test(attributes_and_versions_are_the_vendors),
     };
