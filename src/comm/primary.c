@@ -4,14 +4,9 @@ gantry_status gantry_primary_retain(int ordinal, struct gantry_primary *out)
 {
     struct gantry_primary primary = { .ordinal = ordinal };
     const struct gantry_cuda *cuda;
-    int count;
 
     GANTRY_CHECK(gantry_cuda_start(&cuda));
-    GANTRY_CHECK_CUDA(cuda->cuDeviceGetCount(&count));
-    if (ordinal < 0 || ordinal >= count)
-        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "there is no device %d: CUDA sees %d",
-                           ordinal, count);
-    GANTRY_CHECK_CUDA(cuda->cuDeviceGet(&primary.device, ordinal));
+    GANTRY_CHECK(gantry_cuda_find_device(cuda, ordinal, &primary.device));
     GANTRY_CHECK_CUDA(cuda->cuDevicePrimaryCtxRetain(&primary.context, primary.device));
     gantry_status status = GANTRY_CUDA(cuda->cuCtxGetId(primary.context, &primary.id));
 
@@ -34,11 +29,9 @@ bool gantry_primary_is_alive(const struct gantry_primary *primary)
 {
     const struct gantry_cuda *cuda;
     struct gantry_primary present;
-    unsigned flags;
-    int is_active;
 
     if (gantry_cuda_load(&cuda) != GANTRY_OK ||
-        cuda->cuDevicePrimaryCtxGetState(primary->device, &flags, &is_active) != 0 || !is_active)
+        !gantry_cuda_primary_is_active(cuda, primary->device))
         return false;
     /* An active context that cannot be asked has met a fault, and still needs aborting. */
     if (gantry_primary_retain(primary->ordinal, &present) != GANTRY_OK)

@@ -9,18 +9,6 @@
 
 static _Atomic(gantry_cuda_device_info *) cache[CACHED_DEVICES];
 
-static gantry_status start_for(int ordinal, const struct gantry_cuda **cuda)
-{
-    int count;
-
-    GANTRY_CHECK(gantry_cuda_start(cuda));
-    GANTRY_CHECK_CUDA((*cuda)->cuDeviceGetCount(&count));
-    if (ordinal < 0 || ordinal >= count)
-        return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "no CUDA device %d: this process sees %d",
-                           ordinal, count);
-    return GANTRY_OK;
-}
-
 static gantry_status read_identity(const struct gantry_cuda *cuda, int device,
                                    gantry_cuda_device_info *found)
 {
@@ -78,8 +66,8 @@ static gantry_status read_device(int ordinal, gantry_cuda_device_info *found)
     int device;
 
     *found = (gantry_cuda_device_info){ 0 };
-    GANTRY_CHECK(start_for(ordinal, &cuda));
-    GANTRY_CHECK_CUDA(cuda->cuDeviceGet(&device, ordinal));
+    GANTRY_CHECK(gantry_cuda_start(&cuda));
+    GANTRY_CHECK(gantry_cuda_find_device(cuda, ordinal, &device));
     GANTRY_CHECK_CUDA(cuda->cuDeviceGetAttribute(
         &found->compute_major, GANTRY_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
     GANTRY_CHECK_CUDA(cuda->cuDeviceGetAttribute(
@@ -156,13 +144,14 @@ gantry_status gantry_cuda_device_has_memory_pools(int ordinal, bool *out)
 gantry_status gantry_cuda_device_reaches(int ordinal, int peer, bool *out)
 {
     const struct gantry_cuda *cuda;
-    int reaches = 1;
+    int from, to, reaches = 1;
 
     GANTRY_CHECK_GIVEN(out);
-    GANTRY_CHECK(start_for(ordinal, &cuda));
-    GANTRY_CHECK(start_for(peer, &cuda));
+    GANTRY_CHECK(gantry_cuda_start(&cuda));
+    GANTRY_CHECK(gantry_cuda_find_device(cuda, ordinal, &from));
+    GANTRY_CHECK(gantry_cuda_find_device(cuda, peer, &to));
     if (ordinal != peer)
-        GANTRY_CHECK_CUDA(cuda->cuDeviceCanAccessPeer(&reaches, ordinal, peer));
+        GANTRY_CHECK_CUDA(cuda->cuDeviceCanAccessPeer(&reaches, from, to));
     *out = reaches;
     return GANTRY_OK;
 }

@@ -1,19 +1,11 @@
 #include "handle/context.h"
 
-static bool primary_is_active(const struct gantry_cuda *cuda, int device)
-{
-    unsigned flags;
-    int active;
-
-    return cuda->cuDevicePrimaryCtxGetState(device, &flags, &active) == GANTRY_CU_SUCCESS && active;
-}
-
 /* Like the runtime, we keep a reference for good: threads that we gave the context may go on using
  * it. One is enough, so one more is kept only if the context had to be started. */
 static gantry_status adopt_primary(const struct gantry_cuda *cuda)
 {
     static atomic_bool kept;
-    bool was_active = primary_is_active(cuda, 0);
+    bool was_active = gantry_cuda_primary_is_active(cuda, 0);
     gantry_cu_context primary;
 
     GANTRY_CHECK_CUDA(cuda->cuDevicePrimaryCtxRetain(&primary, 0));
@@ -75,7 +67,7 @@ enum gantry_visit gantry_context_visit(const struct gantry_cuda *cuda,
         return visit;
     if (context == name->address)
         return judge(cuda, name, GANTRY_VISIT_CURRENT);
-    if (!primary_is_active(cuda, name->device) ||
+    if (!gantry_cuda_primary_is_active(cuda, name->device) ||
         cuda->cuDevicePrimaryCtxRetain(&context, name->device) != GANTRY_CU_SUCCESS)
         return visit;
     if (context == name->address)

@@ -8,6 +8,8 @@
     X(cuDevicePrimaryCtxReset_v2, GANTRY_REQUIRED, int, (int)) \
     X(cuStreamCreate, GANTRY_REQUIRED, int, (gantry_cu_stream *, unsigned)) \
     X(cuStreamGetId, GANTRY_REQUIRED, int, (gantry_cu_stream, unsigned long long *)) \
+    X(cuStreamWriteValue64_v2, GANTRY_REQUIRED, int, \
+      (gantry_cu_stream, gantry_cu_pointer, uint64_t, unsigned)) \
     X(cuStreamBeginCapture_v2, GANTRY_REQUIRED, int, (gantry_cu_stream, int)) \
     X(cuStreamEndCapture, GANTRY_REQUIRED, int, (gantry_cu_stream, struct CUgraph_st **)) \
     X(cuGraphDestroy, GANTRY_REQUIRED, int, (struct CUgraph_st *)) \
