@@ -25,7 +25,8 @@ typedef struct {
     uint32_t flags;
     int32_t device;  /* a CUDA ordinal */
     const char *tag; /* each tag gives the group another communicator; NULL is "" */
-    /* An ncclConfig_t, used only if the communicator has to be made. */
+    /* An ncclConfig_t, used only if the communicator has to be made. It is copied, but its
+     * strings are not: they must outlive the communicator, and an attempt that timed out. */
     const void *nccl_config;
 } gantry_comm_opts;
 
@@ -73,8 +74,8 @@ GANTRY_API gantry_status gantry_comm_abort(gantry_comm *comm, gantry_deadline de
 
 /* Evicts and destroys all of the job's communicators, released or not; every rank should call it.
  * NCCL may wait for peers, and does wait for graphs that captured a communicator to be destroyed: a
- * timeout names the groups that are left, whose destruction goes on in the background. Nothing is
- * destroyed at exit. */
+ * timeout names the groups that are left, whose destruction goes on in the background. One that
+ * has met an error is aborted instead, and the error returned. Nothing is destroyed at exit. */
 GANTRY_API gantry_status gantry_comm_shutdown(gantry_job *job, gantry_deadline deadline);
 
 /* NCCL's own values. Later versions of it add more. */

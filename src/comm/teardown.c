@@ -17,17 +17,30 @@ struct closing {
     struct teardown *teardown;
 };
 
-static gantry_status tear_down(struct gantry_task *task)
+static gantry_status end(const struct teardown *teardown, bool is_abort)
 {
-    struct teardown *teardown = (struct teardown *)task;
     const struct gantry_nccl *api = teardown->api;
-    int code = (teardown->is_abort ? api->ncclCommAbort : api->ncclCommDestroy)(teardown->nccl);
+    int code = (is_abort ? api->ncclCommAbort : api->ncclCommDestroy)(teardown->nccl);
 
     /* A nonblocking one is still being freed, and needs its context. */
     if (code == GANTRY_NCCL_IN_PROGRESS)
         return GANTRY_OK;
     gantry_primary_release(&teardown->primary);
-    return gantry_nccl_status(api, code, teardown->is_abort ? "ncclCommAbort" : "ncclCommDestroy");
+    return gantry_nccl_status(api, code, is_abort ? "ncclCommAbort" : "ncclCommDestroy");
+}
+
+static gantry_status tear_down(struct gantry_task *task)
+{
+    const struct teardown *teardown = (struct teardown *)task;
+
+    if (teardown->is_abort)
+        return end(teardown, true);
+    /* NCCL refuses to destroy one that is in a call or has failed, and leaves it running. */
+    int fault = gantry_comm_settle(teardown->api, teardown->nccl, GANTRY_NCCL_IN_PROGRESS,
+                                   gantry_deadline_after_ms(UINT64_MAX));
+
+    GANTRY_CHECK(end(teardown, fault != GANTRY_NCCL_SUCCESS));
+    return gantry_nccl_status(teardown->api, fault, "an operation");
 }
 
 /* Gives NULL if there is nothing to wait for. One that died in a device reset is only forgotten. */

@@ -101,6 +101,34 @@ static void a_live_graph_delays_the_end_but_not_the_caller(void)
     }
 }
 
+static void shutdown_aborts_one_that_has_failed(void)
+{
+    gantry_comm *comm;
+
+    use_fakes();
+    assert_ok(gantry_comm_get(NULL, EVERYONE, NULL, &comm));
+    fake_nccl_set_async_error(gantry_comm_nccl(comm), GANTRY_NCCL_REMOTE_ERROR);
+    assert_fails(gantry_comm_shutdown(NULL, PATIENTLY), GANTRY_ERR_PEER_LOST,
+                 "remote process exited");
+    assert_int_equal(fake_nccl_live(), 0);
+    assert_int_equal(fake_cuda_live().primary_retains, 0);
+}
+
+static void shutdown_waits_for_a_call_in_progress(void)
+{
+    gantry_comm *comm;
+
+    use_fakes();
+    assert_ok(gantry_comm_get(NULL, EVERYONE, NULL, &comm));
+    struct ncclComm *nccl = gantry_comm_nccl(comm);
+
+    fake_nccl_set_async_error(nccl, GANTRY_NCCL_IN_PROGRESS);
+    assert_fails(gantry_comm_shutdown(NULL, BRIEFLY), GANTRY_ERR_TIMEOUT, "timed out");
+    fake_nccl_set_async_error(nccl, GANTRY_NCCL_SUCCESS);
+    eventually(fake_nccl_live() == 0 && fake_cuda_live().primary_retains == 0);
+    assert_int_equal(fake_cuda_calls("ncclCommAbort"), 0);
+}
+
 static void a_gpu_fault_does_not_prevent_an_abort(void)
 {
     gantry_comm *comm;
@@ -146,6 +174,8 @@ int test_teardown(void)
         isolated_test(shutdown_destroys_all_in_whatever_order_they_were_made),
         isolated_test(shutdown_returns_when_a_peer_has_left),
         isolated_test(a_live_graph_delays_the_end_but_not_the_caller),
+        isolated_test(shutdown_aborts_one_that_has_failed),
+        isolated_test(shutdown_waits_for_a_call_in_progress),
         isolated_test(a_gpu_fault_does_not_prevent_an_abort),
         isolated_test(a_call_that_was_given_up_may_return_after_dlclose),
         isolated_test(nothing_is_destroyed_at_exit),

@@ -184,7 +184,15 @@ static int leave(struct ncclComm *comm, bool waits_for_peers)
 int ncclCommDestroy(struct ncclComm *comm)
 {
     ENTER();
-    return comm ? leave(comm, true) : 0;
+    if (!comm)
+        return 0;
+    nccl_check(comm);
+    int state = comm->async_error;
+
+    /* It stays alive: only an abort ends one that has failed, or is still at work. */
+    if (state != 0)
+        return state == GANTRY_NCCL_IN_PROGRESS ? GANTRY_NCCL_INVALID_ARGUMENT : state;
+    return leave(comm, true);
 }
 
 int ncclCommAbort(struct ncclComm *comm)
