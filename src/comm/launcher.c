@@ -187,7 +187,7 @@ static gantry_status read_family(const struct family *family, struct gantry_iden
     /* Open MPI 4 has only 16 bits to tell jobs apart with. On one host, its server's port helps. */
     if (family->launcher == GANTRY_LAUNCHER_OPEN_MPI && out->local_size == out->world_size &&
         is_set("PMIX_SERVER_URI2"))
-        snprintf(out->id, sizeof(out->id), "%s", read_text("PMIX_SERVER_URI2", buffer));
+        gantry_text_append(out->id, sizeof(out->id), ":%s", read_text("PMIX_SERVER_URI2", buffer));
     return GANTRY_OK;
 }
 

@@ -21,14 +21,24 @@ static const struct gantry_pmix *pmix;
 static struct gantry_pmix_proc self;
 static unsigned users;
 
+/* A failed PMIx_Init() still counts as a user, and PMIx_Finalize() then crashes. So it is not tried
+ * again: the connection could never be closed, and PMIx 6 would succeed as a job of one rank. */
+static gantry_status connect_to_server(void)
+{
+    static int failure;
+
+    GANTRY_CHECK(gantry_pmix_load(&pmix));
+    if (!failure)
+        failure = pmix->PMIx_Init(&self, NULL, 0);
+    return PMIX_STATUS(failure, "PMIx_Init");
+}
+
 static gantry_status pmix_enter(void *user)
 {
-    gantry_status status = GANTRY_OK;
-
     (void)user;
     pthread_mutex_lock(&connection_lock);
-    if (users == 0 && (status = gantry_pmix_load(&pmix)) == GANTRY_OK)
-        status = PMIX_STATUS(pmix->PMIx_Init(&self, NULL, 0), "PMIx_Init");
+    gantry_status status = users == 0 ? connect_to_server() : GANTRY_OK;
+
     users += status == GANTRY_OK;
     pthread_mutex_unlock(&connection_lock);
     return status;
@@ -51,10 +61,20 @@ static gantry_status check_data_call(int code, const char *call)
     return PMIX_STATUS(code, call);
 }
 
+/* Only its publisher can remove a value, and a server may outlive a job. Without the namespace,
+ * what an earlier job of the same id left would hide our values for good. */
+static void qualify(const char *key, char out[static GANTRY_PMIX_KEY_BYTES])
+{
+    snprintf(out, GANTRY_PMIX_KEY_BYTES, "%s-%s", key, self.nspace);
+}
+
 static void pmix_remove(void *user, const char *key)
 {
+    char qualified[GANTRY_PMIX_KEY_BYTES];
+
     (void)user;
-    pmix->PMIx_Unpublish((char *[]){ (char *)key, NULL }, NULL, 0);
+    qualify(key, qualified);
+    pmix->PMIx_Unpublish((char *[]){ qualified, NULL }, NULL, 0);
 }
 
 static gantry_status pmix_put(void *user, uint32_t to, const char *key, const void *value,
@@ -65,7 +85,7 @@ static gantry_status pmix_put(void *user, uint32_t to, const char *key, const vo
     };
 
     (void)to;
-    snprintf(info.key, sizeof(info.key), "%s", key);
+    qualify(key, info.key);
     pmix_remove(user, key);
     return check_data_call(pmix->PMIx_Publish(&info, 1), "PMIx_Publish");
 }
@@ -77,7 +97,7 @@ static gantry_status pmix_get(void *user, uint32_t from, const char *key, void *
 
     (void)user;
     (void)from;
-    snprintf(found.key, sizeof(found.key), "%s", key);
+    qualify(key, found.key);
     int code = pmix->PMIx_Lookup(&found, 1, NULL, 0);
 
     if (code != GANTRY_PMIX_ERR_NOT_FOUND)

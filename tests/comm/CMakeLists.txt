@@ -8,7 +8,7 @@ target_link_libraries(comm_plugin PRIVATE gantry_static)
 target_link_options(comm_plugin PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(comm_plugin PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fakes)
-add_dependencies(test_comm comm_plugin fake_nvml)
+add_dependencies(test_comm comm_plugin fake_nvml fake_pmix)
 
 function(gantry_add_comm_peer name)
     add_executable(${name} peer.c)

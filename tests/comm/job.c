@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <netinet/in.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,6 +33,11 @@ static const struct launch {
       UNKNOWN, "127.example" },
     { SRUN "|SLURM_CLUSTER_NAME=east", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "east:77:3" },
     { OPEN_MPI, GANTRY_LAUNCHER_OPEN_MPI, 2, 6, 0, 2, "" },
+    /* One server may run several jobs, and on several hosts each has a server of its own. */
+    { OPEN_MPI "|OMPI_COMM_WORLD_LOCAL_SIZE=6|PMIX_NAMESPACE=dvm@2|PMIX_SERVER_URI2=dvm@0.0;1234",
+      GANTRY_LAUNCHER_OPEN_MPI, 2, 6, 0, 6, "dvm@2:dvm@0.0;1234" },
+    { OPEN_MPI "|PMIX_NAMESPACE=dvm@2|PMIX_SERVER_URI2=dvm@0.0;1234", GANTRY_LAUNCHER_OPEN_MPI, 2,
+      6, 0, 2, "dvm@2" },
     { SRUN, GANTRY_LAUNCHER_SLURM, 9, 11, 1, 3, "77:3" },
     { SRUN "|SLURM_NODEID=1", GANTRY_LAUNCHER_SLURM, 9, 11, 1, 4, "77:3" },
     { SRUN "|SLURM_NODEID=3", GANTRY_LAUNCHER_SLURM, 9, 11, 1, UNKNOWN, "77:3" },
@@ -204,6 +210,48 @@ static void hydra_needs_no_word_on_its_socket(void)
     assert_int_equal(read(ends[0], variables, 1), -1);
 }
 
+static void an_absent_pmix_server_never_passes_for_a_job_of_one(void)
+{
+    gantry_job *job;
+
+    set_variables("PMIX_NAMESPACE=job|PMIX_RANK=0");
+    test_use_fake("GANTRY_PMIX_LIBRARY", "fake_pmix");
+    for (int attempt = 0; attempt < 2; attempt++)
+        assert_fails(gantry_job_open(NULL, &job), GANTRY_ERR_VENDOR, "PMIx_Init failed");
+}
+
+static void meet_through_pmix(uint32_t rank)
+{
+    gantry_job *job;
+    uint32_t all[2];
+
+    assert_ok(OPEN(.rank = rank, .world_size = 2, .id = "the same"));
+    assert_string_equal(describe(job).store, "pmix");
+    assert_ok(gantry_job_allgather(job, EVERYONE, NULL, &rank, sizeof(rank), PATIENTLY, all));
+    assert_memory_equal(all, ((uint32_t[]){ 0, 1 }), sizeof(all));
+    gantry_job_close(job);
+}
+
+static void *meet_as_rank_1(void *unused)
+{
+    meet_through_pmix(1);
+    return unused;
+}
+
+static void a_pmix_server_may_keep_what_an_earlier_job_left(void)
+{
+    set_variables("OMPI_COMM_WORLD_SIZE=2|PMIX_SERVER_URI41=server");
+    test_use_fake("GANTRY_PMIX_LIBRARY", "fake_pmix");
+    for (int round = 0; round < 2; round++) {
+        pthread_t thread;
+
+        setenv("PMIX_NAMESPACE", round ? "later" : "earlier", 1);
+        assert_int_equal(pthread_create(&thread, NULL, meet_as_rank_1, NULL), 0);
+        meet_through_pmix(0);
+        pthread_join(thread, NULL);
+    }
+}
+
 static void slurm_hosts_meet_in_the_home_directory(void)
 {
     meet_unconfigured("SLURM_STEP_NUM_TASKS=2|SLURM_JOB_ID=77|SLURM_STEP_ID=0|SLURM_NODEID=0|"
@@ -268,6 +316,8 @@ int test_job(void)
         isolated_test(a_job_that_cannot_meet_says_what_to_set),
         isolated_test(torchrun_needs_no_port_of_its_own),
         isolated_test(hydra_needs_no_word_on_its_socket),
+        isolated_test(an_absent_pmix_server_never_passes_for_a_job_of_one),
+        isolated_test(a_pmix_server_may_keep_what_an_earlier_job_left),
         isolated_test(slurm_hosts_meet_in_the_home_directory),
         isolated_test(ranks_with_a_local_master_stay_out_of_the_home_directory),
         isolated_test(a_local_store_is_made_and_checked_at_each_rendezvous),
