@@ -223,6 +223,9 @@ typedef enum {
     GANTRY_RECOVERY_REBOOT = 2,
     GANTRY_RECOVERY_DRAIN_P2P = 3,
     GANTRY_RECOVERY_DRAIN_AND_RESET = 4,
+    GANTRY_RECOVERY_IMEX_DOMAIN = 5,
+    GANTRY_RECOVERY_BUS_RESET = 6,
+    GANTRY_RECOVERY_SYSTEM_REBOOT = 7,
 } gantry_recovery_action;
 
 /* A GPU that is on no fabric answers "not supported". */
@@ -239,7 +242,7 @@ typedef enum {
 } gantry_fabric_health;
 
 typedef enum {
-    GANTRY_NVLINK_INACTIVE = 0,
+    GANTRY_NVLINK_INACTIVE = 0, /* down, or barred from carrying traffic */
     GANTRY_NVLINK_ACTIVE = 1,
     GANTRY_NVLINK_SLEEP = 2, /* up, and saving power */
 } gantry_nvlink_state;
@@ -261,6 +264,8 @@ enum {
     GANTRY_THROTTLE_HW_THERMAL = 1 << 6,
     GANTRY_THROTTLE_HW_POWER_BRAKE = 1 << 7,
     GANTRY_THROTTLE_DISPLAY_CLOCKS = 1 << 8,
+    GANTRY_THROTTLE_BOARD_LIMIT = 1 << 9,
+    GANTRY_THROTTLE_RELIABILITY = 1 << 10,
 };
 
 enum {

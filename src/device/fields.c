@@ -21,12 +21,14 @@ static const char *const gpu_states[] = { "ok", "lost", "hung", "denied", NULL }
 static const char *const compute_modes[] = { "default", "exclusive_thread", "prohibited",
                                              "exclusive_process", NULL };
 static const char *const recovery_actions[] = { "none",      "reset",           "reboot",
-                                                "drain_p2p", "drain_and_reset", NULL };
+                                                "drain_p2p", "drain_and_reset", "imex_domain",
+                                                "bus_reset", "system_reboot",   NULL };
 static const char *const fabric_states[] = { "not_started", "in_progress", "completed", NULL };
 static const char *const fabric_healths[] = { "healthy", "unhealthy", "limited", NULL };
 static const char *const throttle_reasons[] = {
-    "idle",       "application_clocks", "sw_power_cap",   "hw_slowdown",    "sync_boost",
-    "sw_thermal", "hw_thermal",         "hw_power_brake", "display_clocks", NULL
+    "idle",           "application_clocks", "sw_power_cap", "hw_slowdown",
+    "sync_boost",     "sw_thermal",         "hw_thermal",   "hw_power_brake",
+    "display_clocks", "board_limit",        "reliability",  NULL
 };
 static const char *const link_states[] = { "inactive", "active", "sleep", NULL };
 static const char *const remote_types[] = { "unknown", "gpu", "switch", "ibmnpu", NULL };

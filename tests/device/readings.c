@@ -173,6 +173,12 @@ static void a_refusal_under_an_unread_mig_mode_is_not_kept(void)
     assert_int(gpu(0), UTILIZATION_PERCENT, 42);
 }
 
+static void a_link_that_may_carry_no_traffic_is_inactive(void)
+{
+    start("nvswitch; gpus=1; gpu0.link2.state=3");
+    assert_text(part(0, F(NVLINKS), 2), LINK_STATE, "inactive");
+}
+
 static void facts_and_refusals_are_kept_and_errors_retried(void)
 {
     start("gpus=2; gpu0.nvmlDeviceGetSerial=999; gpu0.nvmlDeviceGetPowerUsage=3;"
@@ -336,6 +342,7 @@ int run_reading_tests(void)
         isolated_test(a_caller_pays_only_for_its_fields),
         isolated_test(identity_can_be_left_out),
         isolated_test(a_refusal_under_an_unread_mig_mode_is_not_kept),
+        isolated_test(a_link_that_may_carry_no_traffic_is_inactive),
         isolated_test(facts_and_refusals_are_kept_and_errors_retried),
         isolated_test(the_cache_follows_the_uuid_and_mig_mode),
         isolated_test(costly_fields_are_reused_only_on_request),

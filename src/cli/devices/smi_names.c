@@ -9,8 +9,9 @@ static const char *const enabled[] = { "Disabled", "Enabled" };
 static const char *const yes[] = { "No", "Yes" };
 static const char *const compute_modes[] = { "Default", "Exclusive_Thread", "Prohibited",
                                              "Exclusive_Process" };
-static const char *const recoveries[] = { "None", "Reset", "Reboot", "Drain P2P",
-                                          "Drain and Reset" };
+static const char *const recoveries[] = { "None",      "Reset",           "Reboot",
+                                          "Drain P2P", "Drain and Reset", "Recover IMEX Domain",
+                                          "Bus Reset", "System Reboot" };
 static const char *const fabric_states[] = { "Not Started", "In Progress", "Completed" };
 static const char *const fabric_healths[] = { "Healthy", "Unhealthy", "Limited Capacity" };
 

@@ -134,6 +134,9 @@ static void read_link(struct gantry_reader *reader, unsigned link, struct probe 
     gantry_read_field_values(reader, &state, 1);
     if (state.code == GANTRY_NVML_SUCCESS && state.value == GANTRY_NVML_NVLINK_STATE_SLEEP)
         probe.state = GANTRY_NVLINK_SLEEP;
+    if (state.code == GANTRY_NVML_SUCCESS &&
+        state.value == GANTRY_NVML_NVLINK_STATE_ACTIVE_TRAFFIC_DISABLED)
+        probe.state = GANTRY_NVLINK_INACTIVE;
     gantry_put_u32(reader, GANTRY_FIELD_LINK, GANTRY_NVML_SUCCESS, link);
     gantry_put_u32(reader, GANTRY_FIELD_LINK_STATE, probe.code, probe.state);
     if (gantry_needs(reader, GANTRY_FIELD_REMOTE_TYPE))

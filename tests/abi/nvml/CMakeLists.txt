@@ -1,13 +1,13 @@
 # Compares our declarations of NVML with NVIDIA's header.
 include(CheckLanguage)
 check_language(CXX)
-find_path(GANTRY_NVML_INCLUDE_DIR nvml.h HINTS ${GANTRY_CUDA_INCLUDE_DIR} ENV NVML_HOME
+find_path(GANTRY_NVML_INCLUDE_DIR nvml.h HINTS ENV NVML_HOME ${GANTRY_CUDA_INCLUDE_DIR}
           PATH_SUFFIXES include)
 if(GANTRY_NVML_INCLUDE_DIR)
-    file(STRINGS ${GANTRY_NVML_INCLUDE_DIR}/nvml.h is_recent REGEX "nvmlGpuFabricInfo_v3_t")
+    file(STRINGS ${GANTRY_NVML_INCLUDE_DIR}/nvml.h is_recent REGEX "RECOVERY_ACTION_SYSTEM_REBOOT")
 endif()
 if(NOT (CMAKE_CXX_COMPILER AND is_recent))
-    gantry_skip_test(abi_nvml "needs a C++ compiler, and nvml.h of CUDA 13; set NVML_HOME")
+    gantry_skip_test(abi_nvml "needs a C++ compiler, and nvml.h of CUDA 13.4; set NVML_HOME")
     return()
 endif()
 enable_language(CXX)

@@ -29,7 +29,7 @@ static int check_remote(gantry_nvml_device device, unsigned link)
 FAKE(nvmlDeviceGetNvLinkState, gantry_nvml_device device, unsigned link, unsigned *is_active)
 {
     ENTER_LINK(device, (int)link);
-    *is_active = link_value(device, link, "state") == 1;
+    *is_active = link_value(device, link, "state") == 1 || link_value(device, link, "state") == 3;
     return check_link(device, link);
 }
 
