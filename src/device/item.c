@@ -6,7 +6,6 @@
 #include <assert.h>
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 
 struct list {
     size_t count, capacity;
@@ -331,14 +330,4 @@ size_t gantry_snapshot_gpu_count(const gantry_snapshot *snapshot)
 const gantry_item *gantry_snapshot_gpu(const gantry_snapshot *snapshot, size_t position)
 {
     return gantry_item_at(gantry_snapshot_host(snapshot), GANTRY_FIELD_GPUS, position);
-}
-
-double gantry_unix_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-
-    return (double)ms / 1000;
 }

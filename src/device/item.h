@@ -44,7 +44,4 @@ const char *gantry_item_text_or(const gantry_item *item, gantry_field field, con
 /* Takes `host`. Fails if it or its list of GPUs is missing for want of memory. */
 gantry_status gantry_snapshot_wrap(gantry_item *host, gantry_snapshot **out);
 
-/* Unix time, to the millisecond. */
-double gantry_unix_seconds(void);
-
 #endif

@@ -121,7 +121,7 @@ static int choose_gpus(struct cli_source *source)
     return CLI_OK;
 }
 
-static void drop_snapshot(struct cli_source *source)
+void cli_source_close(struct cli_source *source)
 {
     gantry_snapshot_free(source->snapshot);
     free(source->gpus);
@@ -132,7 +132,7 @@ static void drop_snapshot(struct cli_source *source)
 
 int cli_source_read(struct cli_source *source)
 {
-    drop_snapshot(source);
+    cli_source_close(source);
     if (source->from && gantry_snapshot_load(source->from, &source->snapshot) != GANTRY_OK)
         return cli_fail(CLI_USAGE, "%s", gantry_last_error());
     if (!source->from && take_snapshot(source) != CLI_OK)
@@ -148,11 +148,6 @@ int cli_source_read(struct cli_source *source)
     if (!(source->gpus = calloc(count, sizeof(const gantry_item *))))
         return cli_fail(CLI_FAILED, "out of memory");
     return choose_gpus(source);
-}
-
-void cli_source_close(struct cli_source *source)
-{
-    drop_snapshot(source);
 }
 
 const char *cli_source_origin(const struct cli_source *source)

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define SLOW_CALL_US 500
-#define HOTTEST_CELSIUS 500
 
 void gantry_call_note(struct gantry_caller *caller, const char *name)
 {
@@ -128,7 +127,7 @@ static bool can_hold(gantry_field field, uint64_t value)
     if (info->unit == GANTRY_UNIT_PERCENT && field != GANTRY_FIELD_FAN_PERCENT)
         return value <= 100;
     if (info->unit == GANTRY_UNIT_CELSIUS)
-        return value > 0 && value <= HOTTEST_CELSIUS;
+        return value > 0 && value <= GANTRY_MOST_CELSIUS;
     if (field >= GANTRY_FIELD_PCIE_GENERATION && field <= GANTRY_FIELD_PCIE_WIDTH_MAX)
         return value > 0 && value <= 64;
     return value <= (field == GANTRY_FIELD_PERFORMANCE_STATE ? 15 : INT64_MAX);

@@ -9,6 +9,7 @@
 
 /* Longer than any of NVML's strings. Buffers are zeroed and one byte longer, so that they end. */
 #define GANTRY_NVML_TEXT_BYTES 256
+#define GANTRY_MOST_CELSIUS 500 /* more is no reading */
 
 /* A run of calls about one GPU. Once one says that the GPU is gone, no more are made. */
 struct gantry_caller {

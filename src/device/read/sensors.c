@@ -1,14 +1,12 @@
 /* Readings that have several versions, or come in a struct. */
 #include "device/read/reader.h"
 
-#define MOST_DEGREES 500
-
 /* Unlike thresholds, these may be zero or below. */
 static void put_celsius(struct gantry_reader *reader, gantry_field field, int code, int celsius)
 {
     if (code != GANTRY_NVML_SUCCESS)
         gantry_put_status(reader, field, gantry_status_of_code(code));
-    else if (celsius < -MOST_DEGREES || celsius > MOST_DEGREES)
+    else if (celsius < -GANTRY_MOST_CELSIUS || celsius > GANTRY_MOST_CELSIUS)
         gantry_put_status(reader, field, GANTRY_ERR_NOT_FOUND);
     else
         gantry_item_set_int(reader->item, field, celsius);

@@ -1,5 +1,7 @@
 #include "device/read/xid.h"
 
+#include "util/clock.h"
+
 #define MOST_EVENTS_A_POLL 65536 /* the rest wait for the next */
 
 static const gantry_field fields[] = { GANTRY_FIELD_XID_COUNT, GANTRY_FIELD_XID_LAST,

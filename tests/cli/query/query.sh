@@ -38,6 +38,12 @@ test_only_the_calls_that_are_needed_are_made() {
         --query-gpu=utilization.gpu,memory.used,temperature.gpu,power.draw
     printf 'nvml%s\n' Init_v2 DeviceGet{Count_v2,HandleByIndex_v2,UUID} \
         DeviceGet{PowerUsage,UtilizationRates,TemperatureV,MemoryInfo_v2} | diff -u - calls
+    rm calls
+    scenario gpu0.processes=1
+    GANTRY_TEST_NVML_TRACE=calls expect_exit 0 gantry query --query-compute-apps=pid,used_memory
+    expect_line out '5000000, 1024 MiB'
+    printf 'nvml%s\n' Init_v2 DeviceGet{Count_v2,HandleByIndex_v2,UUID,ComputeRunningProcesses_v3} |
+        diff -u - calls
 }
 
 test_a_field_is_the_same_alone_as_among_the_others() {
