@@ -4,6 +4,7 @@
 #include <gantry/cuda.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -206,6 +207,41 @@ static void ten_thousand_threads_leave_one_handle(void)
     problem_destroy(problem);
 }
 
+static atomic_bool has_lingered;
+
+static void linger(void *unused)
+{
+    usleep(500000);
+    has_lingered = true;
+}
+
+static void *take_per_thread_workspace(void *workspace)
+{
+    struct cublasLtContext *handle;
+
+    assert_ok(gantry_cublaslt_get(NULL, CU_STREAM_PER_THREAD, &handle, workspace));
+    return NULL;
+}
+
+static void *leave_work_behind(void *workspace)
+{
+    take_per_thread_workspace(workspace);
+    CALL(CUDA, cuLaunchHostFunc, CU_STREAM_PER_THREAD, linger, NULL);
+    return NULL;
+}
+
+/* The pool relies on the legacy stream being busy while any per-thread stream is. */
+static void a_finished_threads_busy_workspace_goes_to_no_other(void)
+{
+    gantry_workspace first, second;
+
+    start();
+    on_thread(leave_work_behind, &first);
+    on_thread(take_per_thread_workspace, &second);
+    assert_true(second.data != first.data || has_lingered);
+    CALL(CUDA, cuStreamSynchronize, NULL);
+}
+
 static void a_forked_child_gets_an_error(void)
 {
     struct cublasContext *handle;
@@ -304,6 +340,7 @@ int main(int argc, char **argv)
         isolated_test(a_capture_survives_cold_gets_and_replays_warm_ones),
         isolated_test(a_reset_context_gets_new_handles),
         isolated_test(ten_thousand_threads_leave_one_handle),
+        isolated_test(a_finished_threads_busy_workspace_goes_to_no_other),
         isolated_test(a_new_holder_finds_the_default_modes),
         isolated_test(a_forked_child_gets_an_error),
         isolated_test(attributes_and_versions_are_the_vendors),
