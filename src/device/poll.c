@@ -258,6 +258,9 @@ gantry_status gantry_poll(struct gantry_driver *driver, const struct gantry_requ
 
     if (!host)
         return gantry_fail_memory("a snapshot");
+    /* What a GPU said before it went must not pass for news when it returns. */
+    for (size_t i = status == GANTRY_OK ? driver->gpu_count : 0; i < driver->slot_count; i++)
+        gantry_slot_settle(driver->slots[i], 0);
     gantry_roster_begin(&driver->roster);
     if (status == GANTRY_OK)
         add_listed(driver, request, timeout_ms, host);

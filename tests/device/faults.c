@@ -126,6 +126,20 @@ static void a_late_gpu_at_a_new_index_has_one_row(void)
     assert_int_equal(gantry_snapshot_gpu_count(snapshot), 2);
 }
 
+static void a_late_reading_does_not_outlive_an_absence(void)
+{
+    start("gpus=2");
+    fake_nvml_add("gpu1.nvml*=hang");
+    take_briefly();
+    fake_nvml_add("gpu1.nvml*=0; nvmlDeviceGetCount_v2=999");
+    take_briefly();
+    assert_int(gpu(1), STATE, GANTRY_GPU_LOST);
+    let_gpm_age(); /* the late reading ends meanwhile */
+    fake_nvml_add("gpu1.nvml*=hang; nvmlDeviceGetCount_v2=0");
+    take_briefly();
+    assert_true(gantry_item_status(gpu(1), F(POWER_WATTS)) != GANTRY_OK);
+}
+
 static void odd_counts_and_versions_are_explained(void)
 {
     use_scenario("gpus=0");
@@ -329,6 +343,7 @@ int run_fault_tests(void)
         isolated_test(a_late_gpu_comes_to_be_hung_and_returns),
         isolated_test(a_late_first_reading_is_not_ready_and_restarts_nothing),
         isolated_test(a_late_gpu_at_a_new_index_has_one_row),
+        isolated_test(a_late_reading_does_not_outlive_an_absence),
         isolated_test(odd_counts_and_versions_are_explained),
         isolated_test(a_gpu_that_leaves_the_list_stays_in_ours),
         isolated_test(the_programs_own_init_is_left_alone),

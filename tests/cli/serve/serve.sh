@@ -70,7 +70,7 @@ test_a_lost_gpu_is_down_with_its_xids_and_no_values() {
     eventually has_metric "gantry_gpu_xid_events_total\{$GPU0\} 0"
     set_rules 'gpus=2; gpu0.xids=31,31,79; gpu0.nvml*=15'
     eventually has_metric "gantry_xid_events_total\{$GPU0,xid=\"79\"\} 1"
-    expect_line out "gantry_gpu_up\{$GPU0\} 0"
+    eventually has_metric "gantry_gpu_up\{$GPU0\} 0"
     expect_line out "gantry_xid_events_total\{$GPU0,xid=\"31\"\} 2"
     expect_line out "gantry_gpu_sample_age_seconds\{$GPU0\} [0-9.]+"
     expect_line out 'gantry_gpu_power_watts\{gpu="1".*\} 312.45'
