@@ -17,6 +17,8 @@ struct gantry_link_ops {
     /* The peer can map our memory. Payloads must then lie in the staging pool, which it reads in
      * place; otherwise they may be any host memory. */
     bool shares_memory;
+    /* Longer fragments are sent in pieces of this size. */
+    size_t largest_payload;
     /* How long messages may still arrive after the control socket has hung up. */
     uint32_t lag_ms;
 

@@ -6,7 +6,6 @@
 #include "rma/secret.h"
 #include "rma/socket.h"
 #include "rma/team.h"
-#include "rma/ucx/context.h"
 #include "util/clock.h"
 
 #include <string.h>
@@ -24,12 +23,26 @@
 
 #define NAP_NS GANTRY_NS_PER_MS
 
-/* The worker's address follows it. */
+/* The rails' addresses follow it. */
 struct offer {
-    uint64_t worker_id;
     struct gantry_ucx_key key;
     uint32_t inbox_bytes;
+    uint32_t width; /* how many of its porters it would have this link use */
+    uint32_t rail_count;
+    struct {
+        uint64_t id;
+        uint32_t address_offset, address_bytes; /* within the frame */
+    } rails[GANTRY_UCX_MOST_RAILS];
 };
+
+static unsigned count_ucx_peers(const gantry_team *team)
+{
+    unsigned count = 0;
+
+    for (uint32_t rank = 0; rank < team->size; rank++)
+        count += team->peers[rank].link == &gantry_link_ucx;
+    return count;
+}
 
 static gantry_status enlist(struct gantry_ucx_link *link)
 {
@@ -66,10 +79,52 @@ static void take_inbox(struct gantry_ucx_link *link)
     arrivals->inbox_bytes = count * pages->page_bytes;
 }
 
+static gantry_status write_offer(const struct gantry_ucx_link *link, struct gantry_frame *frame)
+{
+    const struct gantry_ucx_worker *worker = link->worker;
+    struct offer offer = { link->key, (uint32_t)link->receiver.arrivals.inbox_bytes, link->width,
+                           worker->rail_count };
+
+    frame->bytes = sizeof(offer);
+    for (unsigned i = 0; i < worker->rail_count; i++) {
+        const struct gantry_ucx_rail *rail = &worker->rails[i];
+
+        if (!gantry_range_fits(frame->bytes, rail->address_bytes, sizeof(frame->data)))
+            return gantry_fail(GANTRY_ERR_OVERFLOW,
+                               "UCX's address has %zu bytes, for each of %u threads: name fewer "
+                               "devices in UCX_NET_DEVICES, or lower GANTRY_UCX_THREADS",
+                               rail->address_bytes, worker->rail_count);
+        offer.rails[i].id = rail->id;
+        offer.rails[i].address_offset = frame->bytes;
+        offer.rails[i].address_bytes = (uint32_t)rail->address_bytes;
+        memcpy(frame->data + frame->bytes, rail->address, rail->address_bytes);
+        frame->bytes += (uint32_t)rail->address_bytes;
+    }
+    memcpy(frame->data, &offer, sizeof(offer));
+    return GANTRY_OK;
+}
+
+static bool read_offer(const struct gantry_frame *frame, struct offer *offer)
+{
+    if (frame->bytes < sizeof(*offer))
+        return false;
+    memcpy(offer, frame->data, sizeof(*offer));
+    if (offer->width >= offer->rail_count || offer->rail_count > GANTRY_UCX_MOST_RAILS)
+        return false;
+    for (unsigned i = 0; i < offer->rail_count; i++) {
+        if (offer->rails[i].address_bytes == 0 ||
+            !gantry_range_fits(offer->rails[i].address_offset, offer->rails[i].address_bytes,
+                               frame->bytes))
+            return false;
+    }
+    return true;
+}
+
 static gantry_status ucx_offer(struct gantry_peer *peer, struct gantry_frame *frame)
 {
     struct gantry_engine *engine = peer->team->engine;
     struct gantry_ucx_link *link = peer->link_state = calloc(1, sizeof(*link));
+    unsigned peers = count_ucx_peers(peer->team);
 
     if (!link)
         return gantry_fail_memory("a link");
@@ -77,28 +132,17 @@ static gantry_status ucx_offer(struct gantry_peer *peer, struct gantry_frame *fr
     gantry_list_init(&link->in_worker);
     GANTRY_CHECK(gantry_secret_fill(link->key.secret, sizeof(link->key.secret)));
 
-    gantry_status st = gantry_ucx_worker_acquire(engine, &link->worker);
+    gantry_status st = gantry_ucx_worker_acquire(engine, peers, &link->worker);
 
     if (st != GANTRY_OK)
         return gantry_fail(st, "rank %u needs UCX to reach rank %u, because %s: %s",
                            peer->team->rank, peer->rank, peer->reason, gantry_last_error());
-    const struct gantry_ucx_worker *worker = link->worker;
-
-    if (worker->address_bytes > sizeof(frame->data) - sizeof(struct offer))
-        return gantry_fail(GANTRY_ERR_OVERFLOW,
-                           "UCX's address has %zu bytes: name fewer devices in UCX_NET_DEVICES",
-                           worker->address_bytes);
+    link->width = gantry_ucx_plan_width(link->worker->rail_count - 1, peers);
     gantry_engine_lock(engine);
     if ((st = enlist(link)) == GANTRY_OK)
         take_inbox(link);
     gantry_engine_unlock(engine);
-
-    struct offer offer = { worker->id, link->key, (uint32_t)link->receiver.arrivals.inbox_bytes };
-
-    gantry_frame_set(frame, &offer, sizeof(offer));
-    memcpy(frame->data + frame->bytes, worker->address, worker->address_bytes);
-    frame->bytes += (uint32_t)worker->address_bytes;
-    return st;
+    return st == GANTRY_OK ? write_offer(link, frame) : st;
 }
 
 static gantry_status report_unreachable(const struct gantry_peer *peer, gantry_status st,
@@ -110,31 +154,54 @@ static gantry_status report_unreachable(const struct gantry_peer *peer, gantry_s
                        peer->rank, peer->host, peer->team->rank, why);
 }
 
-/* The first packet is an empty one, which greets the peer. */
+static gantry_status join_rail(struct gantry_ucx_link *link, unsigned ours,
+                               const struct gantry_frame *frame, const struct offer *offer,
+                               unsigned theirs)
+{
+    GANTRY_CHECK(gantry_ucx_channel_acquire(&link->worker->rails[ours], offer->rails[theirs].id,
+                                            frame->data + offer->rails[theirs].address_offset,
+                                            offer->rails[theirs].address_bytes,
+                                            &link->channels[ours]));
+    link->rails |= 1U << ours;
+    return GANTRY_OK;
+}
+
+/* Both ends work out the same pairs of porters, and do so again for their next team. */
+static gantry_status join_rails(struct gantry_ucx_link *link, const struct gantry_frame *frame,
+                                const struct offer *offer)
+{
+    const struct gantry_ucx_worker *worker = link->worker;
+    unsigned first = (uint16_t)(worker->rails[0].id ^ offer->rails[0].id);
+
+    GANTRY_CHECK(join_rail(link, 0, frame, offer, 0));
+    link->width = GANTRY_MIN(link->width, offer->width);
+    for (unsigned turn = first; turn < first + link->width; turn++)
+        GANTRY_CHECK(join_rail(link, 1 + turn % (worker->rail_count - 1), frame, offer,
+                               1 + turn % (offer->rail_count - 1)));
+    return GANTRY_OK;
+}
+
 static gantry_status ucx_join(struct gantry_peer *peer, const struct gantry_frame *frame)
 {
     struct gantry_ucx_link *link = peer->link_state;
     struct offer offer;
 
-    if (frame->bytes <= sizeof(offer))
+    if (!read_offer(frame, &offer))
         return gantry_fail(GANTRY_ERR_CORRUPT, "rank %u sent no UCX address", peer->rank);
-    memcpy(&offer, frame->data, sizeof(offer));
     gantry_engine_lock(peer->team->engine);
-    gantry_status st = gantry_ucx_channel_acquire(link->worker, offer.worker_id,
-                                                  frame->data + sizeof(offer), &link->channel);
+    gantry_status st = join_rails(link, frame, &offer);
 
     if (st == GANTRY_OK) {
-        gantry_ucx_channel_describe(link->channel, peer->transport, sizeof(peer->transport));
+        gantry_ucx_channel_describe(link->channels[0], peer->transport, sizeof(peer->transport));
         link->sender.key = offer.key;
         link->sender.inbox_bytes = offer.inbox_bytes;
-        link->sender.owes_packet = true;
-        gantry_ucx_flush(peer);
+        gantry_ucx_greet(link);
     }
     gantry_engine_unlock(peer->team->engine);
     return st == GANTRY_OK ? st : report_unreachable(peer, st, gantry_last_error());
 }
 
-/* A word on the control socket ends the wait too: the peer has then had our greeting, or has
+/* A word on the control socket ends the wait too: the peer has then had our greetings, or has
  * failed, and the next exchange tells which. */
 static gantry_status ucx_confirm(struct gantry_peer *peer, gantry_deadline deadline)
 {
@@ -143,8 +210,8 @@ static gantry_status ucx_confirm(struct gantry_peer *peer, gantry_deadline deadl
 
     for (;;) {
         gantry_engine_lock(peer->team->engine);
-        bool was_greeted = link->was_greeted;
-        gantry_ucs_status failure = link->channel->failure;
+        bool was_greeted = (link->rails & ~link->greeted_rails) == 0;
+        gantry_ucs_status failure = gantry_ucx_link_failure(link);
 
         gantry_engine_unlock(peer->team->engine);
         if (was_greeted || poll(&control, 1, NAP_NS / GANTRY_NS_PER_MS) > 0)
@@ -168,6 +235,23 @@ static gantry_status ucx_pin(struct gantry_peer *peer, struct gantry_gpu *gpu)
     return st;
 }
 
+/* Breaks each channel once its grace is over. Returns whether all have been closed. */
+static bool cut(struct gantry_ucx_link *link, uint64_t waited_ns)
+{
+    bool is_cut = true;
+
+    for (unsigned rail = 0; rail < GANTRY_UCX_MOST_RAILS; rail++) {
+        struct gantry_ucx_channel *channel = link->channels[rail];
+
+        if (!channel)
+            continue;
+        if (waited_ns >= (channel->references > 1 ? SHARED_GRACE_NS : GRACE_NS))
+            gantry_ucx_channel_break(channel, GANTRY_UCS_ERR_CANCELED);
+        is_cut &= channel->failure != GANTRY_UCS_OK && !channel->endpoint;
+    }
+    return is_cut;
+}
+
 static bool ucx_let_go(struct gantry_peer *peer)
 {
     struct gantry_ucx_link *link = peer->link_state;
@@ -177,16 +261,12 @@ static bool ucx_let_go(struct gantry_peer *peer)
         link->ended_at = now;
     bool gives_up = link->cut_at && now - link->cut_at >= GIVE_UP_NS;
 
-    gantry_ucx_enter();
     bool has_stopped = gantry_ucx_sender_stop(link, gives_up);
 
     has_stopped &= gantry_ucx_receiver_stop(link, gives_up);
-    gantry_ucx_leave();
     if (has_stopped)
         return true;
-    if (now - link->ended_at >= (link->channel->references > 1 ? SHARED_GRACE_NS : GRACE_NS))
-        gantry_ucx_channel_break(link->channel, GANTRY_UCS_ERR_CANCELED);
-    if (!link->channel->endpoint && !link->cut_at)
+    if (cut(link, now - link->ended_at) && !link->cut_at)
         link->cut_at = now;
     link->worker->engine->must_poll = true;
     return false;
@@ -206,8 +286,10 @@ static void leave_worker(struct gantry_ucx_link *link)
         worker->links[link->key.index] = NULL;
     if (link->receiver.arrivals.inbox)
         gantry_pages_give(&worker->inboxes, link->receiver.arrivals.inbox);
-    if (link->channel)
-        gantry_ucx_channel_release(link->channel);
+    for (unsigned rail = 0; rail < GANTRY_UCX_MOST_RAILS; rail++) {
+        if (link->channels[rail])
+            gantry_ucx_channel_release(link->channels[rail]);
+    }
 }
 
 static void ucx_close(struct gantry_peer *peer)
@@ -225,6 +307,7 @@ static void ucx_close(struct gantry_peer *peer)
 
 const struct gantry_link_ops gantry_link_ucx = {
     .name = "ucx",
+    .largest_payload = GANTRY_UCX_LARGEST_PAYLOAD,
     .lag_ms = 200,
     .offer = ucx_offer,
     .join = ucx_join,

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* Ranks must agree on it. Raise it with any change to what they exchange. */
-#define GANTRY_PROTOCOL_VERSION 1
+#define GANTRY_PROTOCOL_VERSION 2
 
 /* What may be unacknowledged, and how many gets unanswered, towards one peer. */
 #define GANTRY_MESSAGES_IN_FLIGHT 256

@@ -22,8 +22,8 @@ static size_t largest_fragment(const struct gantry_request *request)
 {
     uint64_t bytes = request->message.bytes;
 
-    if (!request->peer->link->shares_memory && (!request->gpu || bytes >= LONG_TRANSFER))
-        return LONG_FRAGMENT;
+    if (!request->peer->link->shares_memory && !request->gpu)
+        return request->peer->link->largest_payload;
     if (!request->gpu || bytes < LONG_TRANSFER)
         return gantry_slot_bytes(GANTRY_SLOT_MEDIUM);
     return bytes < LONGEST_TRANSFER ? LONG_FRAGMENT : gantry_slot_bytes(GANTRY_SLOT_LARGE);
@@ -38,7 +38,9 @@ static bool make_payload(struct gantry_request *request, struct gantry_outgoing 
     const char *source = request->local + request->bytes_sent;
     size_t bytes =
         GANTRY_MIN(request->message.bytes - request->bytes_sent, largest_fragment(request));
+    uint64_t room = GANTRY_MESSAGES_IN_FLIGHT - (peer->out->made - peer->out->acknowledged);
 
+    bytes = GANTRY_MIN(bytes, room * peer->link->largest_payload);
     entry->payload = source;
     if (request->gpu || peer->link->shares_memory) {
         if (request->gpu && !gantry_gpu_queue_has_room(&request->gpu->outbound))
@@ -90,6 +92,29 @@ static bool make_get(struct gantry_request *request)
     return true;
 }
 
+/* Adds the entry, in as many pieces as the link needs. The last has the signal and the slot. */
+static void commit(struct gantry_peer *peer, struct gantry_outgoing *entry)
+{
+    size_t piece = peer->link->largest_payload;
+
+    for (;;) {
+        entry->request->holds++; /* until it is acknowledged */
+        peer->out->made++;
+        if (!entry->payload || entry->message.bytes <= piece)
+            return;
+        struct gantry_outgoing *rest = entry_at(peer->out, peer->out->made);
+
+        *rest = *entry;
+        rest->payload += piece;
+        rest->message.offset += piece;
+        rest->message.bytes -= piece;
+        entry->message.bytes = piece;
+        entry->message.signal_window = 0;
+        entry->is_staged = false;
+        entry = rest;
+    }
+}
+
 static bool make_fragment(struct gantry_peer *peer, struct gantry_lane *lane)
 {
     struct gantry_request *request = GANTRY_LIST_ITEM(lane->unstarted, gantry_request, in_lane);
@@ -109,8 +134,7 @@ static bool make_fragment(struct gantry_peer *peer, struct gantry_lane *lane)
     }
     if (!is_made)
         return false;
-    peer->out->made++;
-    request->holds++; /* until it is acknowledged */
+    commit(peer, entry);
     if (is_last) {
         peer->in->replies_unmade -= lane == &peer->replies;
         gantry_lane_advance(lane);

@@ -86,13 +86,16 @@ static void fail_each_allocation(void **state)
         .name = #live, .test_func = fail_each_allocation, .initial_state = (void *)(live) \
     }
 
-int main(void)
+/* The argument, if any, is a pattern for the lives to run. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         LIFE(live_host_team), LIFE(live_gpu_team),  LIFE(live_two_ranks), LIFE(live_plugin),
         LIFE(live_snapshot),  LIFE(live_recording), LIFE(live_handles),   LIFE(live_communicator),
     };
 
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     test_use_fake("GANTRY_CUDA_LIBRARY", "fake_cuda");
     test_use_fake("GANTRY_CUBLAS_LIBRARY", "fake_cublas");
     test_use_fake("GANTRY_CUBLASLT_LIBRARY", "fake_cublaslt");

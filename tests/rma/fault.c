@@ -16,22 +16,6 @@ static pid_t pid_of(const struct rank *me, uint32_t rank)
     return atomic_load(&me->board->pids[rank]);
 }
 
-/* Returns a moment after the rank's first thread has stopped, when the others have too. */
-static void stop_rank(struct rank *me, uint32_t rank)
-{
-    char path[64], state = 0;
-
-    assert_int_equal(kill(pid_of(me, rank), SIGSTOP), 0);
-    snprintf(path, sizeof(path), "/proc/%d/stat", (int)pid_of(me, rank));
-    for (gantry_deadline deadline = SOON; state != 'T'; gantry_sleep_ns(20 * GANTRY_NS_PER_MS)) {
-        FILE *file = fopen(path, "r");
-
-        assert_true(file && gantry_deadline_left_ms(deadline) > 0);
-        assert_int_equal(fscanf(file, "%*d %*s %c", &state), 1);
-        fclose(file);
-    }
-}
-
 static void exchange_with(struct rank *me, uint32_t other, const struct region *region)
 {
     gantry_signal signal = add_to(region, 0, 1);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -103,4 +104,20 @@ void run_ranks(const struct run *run)
         assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
     }
     munmap(board, sizeof(*board));
+}
+
+void stop_rank(struct rank *me, uint32_t rank)
+{
+    int pid = atomic_load(&me->board->pids[rank]);
+    char path[64], state = 0;
+
+    assert_int_equal(kill(pid, SIGSTOP), 0);
+    snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+    for (gantry_deadline deadline = SOON; state != 'T'; gantry_sleep_ns(20 * GANTRY_NS_PER_MS)) {
+        FILE *file = fopen(path, "r");
+
+        assert_true(file && gantry_deadline_left_ms(deadline) > 0);
+        assert_int_equal(fscanf(file, "%*d %*s %c", &state), 1);
+        fclose(file);
+    }
 }

@@ -50,6 +50,9 @@ void barrier(struct rank *me);
 void reach_stage(struct rank *me, unsigned stage);
 void await_stage(struct rank *me, unsigned stage);
 
+/* SIGSTOP. Returns a moment after the rank's first thread has stopped, when the others have too. */
+void stop_rank(struct rank *me, uint32_t rank);
+
 /* memory.c */
 
 enum flavour {

@@ -1,4 +1,4 @@
-add_executable(test_ucx main.c guest.c hosts.c link.c parts.c strain.c
+add_executable(test_ucx main.c bulk.c guest.c hosts.c link.c parts.c strain.c
                ../rma/memory.c ../rma/ranks.c)
 target_compile_options(test_ucx PRIVATE -O0 -Wno-unused-parameter)
 target_link_libraries(test_ucx PRIVATE gantry_test_support)
@@ -11,12 +11,17 @@ set(conform bash ${PROJECT_SOURCE_DIR}/tests/cli/conform/ours.sh)
 gantry_register_test(ucx_parts COMMAND test_ucx parts)
 gantry_register_test(rma_strain COMMAND test_ucx strain)
 gantry_register_test(ucx_link COMMAND ${over_ucx} $<TARGET_FILE:test_ucx> link LABELS threaded)
+gantry_register_test(ucx_bulk COMMAND ${over_ucx} $<TARGET_FILE:test_ucx> bulk LABELS threaded)
 gantry_register_test(ucx_guest COMMAND ${over_ucx} $<TARGET_FILE:test_ucx> guest)
 
 # The engine's and the plugin's own tests, again.
 foreach(group contract model team refusal fault gpu)
     gantry_register_test(ucx_rma_${group} COMMAND ${over_ucx} $<TARGET_FILE:test_rma> ${group}
                          LABELS threaded)
+endforeach()
+foreach(group model fault)
+    gantry_register_test(ucx_without_porters_${group} LABELS threaded COMMAND env
+                         GANTRY_UCX_THREADS=0 ${over_ucx} $<TARGET_FILE:test_rma> ${group})
 endforeach()
 foreach(group contract model)
     gantry_register_test(gpu_ucx_rma_${group} LABELS gpu

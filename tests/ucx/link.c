@@ -5,16 +5,9 @@
 #include "rma/team.h"
 #include "rma/ucx/link.h"
 #include "rma/window.h"
-#include "util/clock.h"
 
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-static struct gantry_ucx_link *link_to(const struct rank *me, uint32_t rank)
-{
-    return me->team->peers[rank].link_state;
-}
 
 static void only_rank_1_wants_ucx(uint32_t rank)
 {
@@ -92,15 +85,21 @@ static void ucx_cannot_be_given_other_interfaces(void)
     expect_refusal("UCX_NET_DEVICES", "low,absent", GANTRY_ERR_NOT_FOUND, "UCX_NET_DEVICES=low");
 }
 
+static void too_many_threads_are_refused(void)
+{
+    expect_refusal("GANTRY_UCX_THREADS", "9", GANTRY_ERR_INVALID_ARGUMENT, "from 0 to 8");
+}
+
 static void ucx_without_a_transport_says_so(void)
 {
     expect_refusal("UCX_TLS", "absent", GANTRY_ERR_VENDOR, "UCX cannot start on lo");
 }
 
-/* Either side of where a payload is batched, sent alone, fetched, and cut. */
+/* Either side of where a payload is batched, sent alone, fetched, given to a porter, cut, and
+ * staged in long fragments. */
 static void every_size(struct rank *me)
 {
-    static const size_t edges[] = { 2 * KIB, 64 * KIB, 2 * MIB };
+    static const size_t edges[] = { 2 * KIB, 64 * KIB, 256 * KIB, MIB, 8 * MIB };
 
     for (size_t i = 0; i < GANTRY_LENGTH(edges); i++) {
         exchange_all(me, *(const enum flavour *)me->argument, edges[i]);
@@ -191,15 +190,16 @@ static void teams_come_and_go(struct rank *me)
     for (int round = 0; round < 12; round++) {
         struct rank other = another_team(me);
 
-        assert_ptr_equal(link_to(&other, 1 - me->rank)->channel,
-                         link_to(me, 1 - me->rank)->channel);
-        exchange_all(&other, HOST_HEAP, 70 * KIB);
+        for (unsigned rail = 0; rail < GANTRY_UCX_MOST_RAILS; rail++)
+            assert_ptr_equal(link_to(&other, 1 - me->rank)->channels[rail],
+                             link_to(me, 1 - me->rank)->channels[rail]);
+        exchange_all(&other, HOST_HEAP, 300 * KIB);
         gantry_team_close(other.team);
     }
     exchange_all(me, HOST_HEAP, 70 * KIB);
 }
 
-static void teams_share_one_endpoint(void **state)
+static void teams_share_endpoints(void **state)
 {
     RUN(2, teams_come_and_go);
 }
@@ -208,7 +208,7 @@ static void teams_share_one_endpoint(void **state)
 static void send_raw_put(struct rank *me, const struct region *region, uint64_t offset,
                          size_t bytes)
 {
-    static const char ones[128 * KIB] = { 1 };
+    static const char ones[512 * KIB] = { 1 };
     struct gantry_peer *peer = &me->team->peers[1];
     struct gantry_message put = { GANTRY_MESSAGE_PUT,
                                   .window = region->window->id,
@@ -247,6 +247,7 @@ static void the_target_checks_ranges_and_other_teams_go_on(void **state)
 {
     RUN(2, put_past_the_end, &(size_t){ 8 });
     RUN(2, put_past_the_end, &(size_t){ 128 * KIB });
+    RUN(2, put_past_the_end, &(size_t){ 512 * KIB });
 }
 
 static void use_a_wrong_secret(struct rank *me)
@@ -276,120 +277,6 @@ static void a_packet_without_the_secret_is_ignored(void **state)
     RUN(2, use_a_wrong_secret);
 }
 
-/* Rank 1 offers a payload, and stops. Rank 0 has posted nothing, but its fetch must end. */
-static void stop_in_mid_put(struct rank *me)
-{
-    struct region region = region_open(me, HOST_HEAP, 2 * MIB);
-    struct gantry_engine *engine = me->team->engine;
-
-    if (me->rank == 1) {
-        await_stage(me, 1);
-        assert_ok(gantry_rma_put(me->context, 0, at(&region, 8), at(&region, 8), MIB, NULL));
-        gantry_engine_lock(engine);
-        reach_stage(me, 2);
-        await_stage(me, 99);
-    }
-    gantry_engine_lock(engine);
-    reach_stage(me, 1);
-    await_stage(me, 2);
-    gantry_engine_unlock(engine);
-    assert_fails(gantry_signal_wait(at(&region, 0), 1, 1, SOON, NULL), GANTRY_ERR_PEER_LOST,
-                 "has not answered");
-    gantry_engine_lock(engine);
-    assert_int_equal(engine->ucx->fetches, 0);
-    gantry_engine_unlock(engine);
-    region_close(&region);
-    kill(atomic_load(&me->board->pids[1]), SIGKILL);
-}
-
-static void a_sender_that_stalls_is_lost_at_the_deadline(void **state)
-{
-    RUN(2, stop_in_mid_put, .timeout_ms = 2000, .killed = 1 << 1);
-}
-
-/* As if other peers had stalled in the middle of so many fetches. */
-static void occupy_fetches(struct rank *me, int count)
-{
-    gantry_engine_lock(me->team->engine);
-    me->team->engine->ucx->fetches += (unsigned)count;
-    gantry_engine_unlock(me->team->engine);
-}
-
-/* Rank 0 has no room for rank 1's reply until the timeout is past. Each awaits the other. */
-static void hold_back_a_reply(struct rank *me)
-{
-    struct region region = region_open(me, HOST_HEAP, MIB);
-
-    region_fill(&region, 0, MIB, 1 + me->rank);
-    barrier(me);
-    if (me->rank == 0) {
-        occupy_fetches(me, GANTRY_UCX_MOST_FETCHES);
-        assert_ok(gantry_rma_get(me->context, 1, at(&region, 0), at(&region, 0), MIB, NULL));
-        gantry_sleep_ns((me->team->timeout_ms + 500) * GANTRY_NS_PER_MS);
-        occupy_fetches(me, -GANTRY_UCX_MOST_FETCHES);
-        assert_ok(gantry_context_wait(me->context, SOON));
-        region_expect(&region, 0, MIB, 2);
-    }
-    barrier(me);
-    assert_ok(gantry_team_status(me->team));
-    region_close(&region);
-}
-
-static void waiting_for_room_loses_no_one(void **state)
-{
-    RUN(2, hold_back_a_reply, .timeout_ms = 2000);
-}
-
-/* With the engine's lock, so that none of them is fetched yet. */
-static void await_arrivals(struct rank *me, uint32_t rank, uint64_t count)
-{
-    struct gantry_ucx_arrivals *arrivals = &link_to(me, rank)->receiver.arrivals;
-    gantry_deadline deadline = SOON;
-
-    while (!gantry_ucx_arrival_at(arrivals, arrivals->taken + count - 1)->message.kind) {
-        assert_true(gantry_deadline_left_ms(deadline) > 0);
-        gantry_ucx_worker_receive(me->team->engine->ucx);
-        gantry_sleep_ns(GANTRY_NS_PER_MS);
-    }
-}
-
-/* Ranks 1 and 2 offer several payloads each, and rank 0 can fetch only one at a time. */
-static void share_the_last_fetch(struct rank *me)
-{
-    const uint64_t count = 8, bytes = 128 * KIB;
-    struct region region = region_open(me, HOST_HEAP, 3 * bytes);
-    struct gantry_engine *engine = me->team->engine;
-    gantry_signal signal = add_to(&region, 8 * (uint64_t)me->rank, 1);
-    gantry_place place = at(&region, me->rank * bytes);
-
-    if (me->rank == 0) {
-        occupy_fetches(me, GANTRY_UCX_MOST_FETCHES - 1);
-        gantry_engine_lock(engine);
-        reach_stage(me, 1);
-        await_arrivals(me, 1, count);
-        await_arrivals(me, 2, count);
-        for (gantry_deadline deadline = SOON; region_word(&region, 8) < count;) {
-            assert_true(gantry_deadline_left_ms(deadline) > 0);
-            gantry_engine_progress(engine);
-            gantry_sleep_ns(GANTRY_NS_PER_MS);
-        }
-        assert_in_range(region_word(&region, 16), count - 1, count);
-        engine->must_poll = true;
-        gantry_engine_unlock(engine);
-    }
-    await_stage(me, 1);
-    for (uint64_t i = 0; me->rank > 0 && i < count; i++)
-        assert_ok(gantry_rma_put_signal(me->context, 0, place, place, bytes, &signal, NULL));
-    assert_ok(gantry_context_wait(me->context, SOON));
-    barrier(me);
-    region_close(&region);
-}
-
-static void senders_take_turns(void **state)
-{
-    RUN(3, share_the_last_fetch);
-}
-
 int run_link_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -398,16 +285,14 @@ int run_link_tests(void)
         isolated_test(an_absent_ucx_is_named),
         isolated_test(an_absent_interface_is_named),
         isolated_test(ucx_cannot_be_given_other_interfaces),
+        isolated_test(too_many_threads_are_refused),
         isolated_test(ucx_without_a_transport_says_so),
         cmocka_unit_test(payloads_of_every_form_arrive),
         cmocka_unit_test(a_small_inbox_or_none_will_do),
         cmocka_unit_test(message_numbers_wrap),
-        cmocka_unit_test(teams_share_one_endpoint),
+        cmocka_unit_test(teams_share_endpoints),
         cmocka_unit_test(the_target_checks_ranges_and_other_teams_go_on),
         cmocka_unit_test(a_packet_without_the_secret_is_ignored),
-        cmocka_unit_test(a_sender_that_stalls_is_lost_at_the_deadline),
-        cmocka_unit_test(waiting_for_room_loses_no_one),
-        cmocka_unit_test(senders_take_turns),
     };
 
     return cmocka_run_group_tests_name("link", tests, NULL, NULL);

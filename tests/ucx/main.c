@@ -1,11 +1,18 @@
 /* usage: test_ucx GROUP [GLOB], or test_ucx --find-ucx */
 #include "ucx/suites.h"
 
+#include "rma/team.h"
+
 #include <gantry/library.h>
 
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+
+struct gantry_ucx_link *link_to(const struct rank *me, uint32_t rank)
+{
+    return me->team->peers[rank].link_state;
+}
 
 gantry_peer_info describe(const struct rank *me, uint32_t rank)
 {
@@ -86,11 +93,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(void);
-    } groups[] = { { "parts", run_part_tests },
-                   { "link", run_link_tests },
-                   { "guest", run_guest_tests },
-                   { "hosts", run_host_tests },
-                   { "strain", run_strain_tests } };
+    } groups[] = { { "parts", run_part_tests }, { "link", run_link_tests },
+                   { "bulk", run_bulk_tests },  { "guest", run_guest_tests },
+                   { "hosts", run_host_tests }, { "strain", run_strain_tests } };
     const char *path;
 
     if (argc == 2 && strcmp(argv[1], "--find-ucx") == 0) {

@@ -1,9 +1,11 @@
-/* The parts that need no UCX: choosing interfaces, handing out pages, and decoding packets. */
+/* The parts that need no UCX: choosing interfaces, planning connections, handing out pages, and
+ * decoding packets. */
 #include "ucx/suites.h"
 
 #include "rma/interfaces.h"
 #include "rma/ucx/packet.h"
 #include "rma/ucx/pages.h"
+#include "rma/ucx/plan.h"
 
 #include <string.h>
 
@@ -69,6 +71,22 @@ static void pages_are_taken_lowest_first_and_come_back(void **state)
     assert_null(gantry_pages_take(&pages, 1));
 }
 
+static void segments_shrink_as_connections_grow_many(void **state)
+{
+    assert_int_equal(gantry_ucx_plan_width(4, 1), 4);
+    assert_int_equal(gantry_ucx_plan_width(4, 8), 3);
+    assert_int_equal(gantry_ucx_plan_width(4, 1000), 1);
+    assert_int_equal(gantry_ucx_plan_width(0, 1), 0);
+    assert_int_equal(gantry_ucx_plan_segment(4, 16), 128 * KIB);
+    assert_int_equal(gantry_ucx_plan_segment(4, 1000), 8 * KIB);
+    for (unsigned porters = 0; porters <= GANTRY_UCX_MOST_PORTERS; porters++) {
+        for (size_t peers = 1; peers <= 256; peers++)
+            assert_in_range(peers * (1 + gantry_ucx_plan_width(porters, peers)) *
+                                gantry_ucx_plan_segment(porters, peers),
+                            1, 4 * MIB);
+    }
+}
+
 static char inbox[64];
 static struct gantry_ucx_arrivals arrivals;
 
@@ -107,6 +125,18 @@ static void packets_may_overtake_each_other(void **state)
     assert_memory_equal(gantry_ucx_arrival_at(&arrivals, arrivals.taken + 1)->payload, "second", 6);
 }
 
+static void a_porters_packet_acknowledges_nothing(void **state)
+{
+    struct gantry_ucx_header header = { { .acknowledged = 7 },
+                                        { GANTRY_MESSAGE_PUT, .bytes = MIB } };
+    struct gantry_ucx_packet packet = { &header, sizeof(header), inbox, MIB, true, .rail = 2 };
+
+    arrivals = (struct gantry_ucx_arrivals){ 0 };
+    assert_null(gantry_ucx_packet_unpack(&packet, &header.envelope, &arrivals));
+    assert_int_equal(arrivals.acknowledged, 0);
+    assert_int_equal(arrivals.ring[0].rail, 2);
+}
+
 static void flawed_packets_are_refused(void **state)
 {
     const size_t batch = sizeof(struct gantry_ucx_envelope);
@@ -137,7 +167,9 @@ int run_part_tests(void)
         isolated_test(nccls_variable_is_the_default),
         isolated_test(our_variable_beats_nccls),
         cmocka_unit_test(pages_are_taken_lowest_first_and_come_back),
+        cmocka_unit_test(segments_shrink_as_connections_grow_many),
         cmocka_unit_test(packets_may_overtake_each_other),
+        cmocka_unit_test(a_porters_packet_acknowledges_nothing),
         cmocka_unit_test(flawed_packets_are_refused),
     };
 

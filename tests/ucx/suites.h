@@ -5,11 +5,13 @@
 
 int run_part_tests(void);
 int run_link_tests(void);
+int run_bulk_tests(void);
 int run_guest_tests(void);
 int run_host_tests(void);
 int run_strain_tests(void);
 
 gantry_peer_info describe(const struct rank *me, uint32_t rank);
+struct gantry_ucx_link *link_to(const struct rank *me, uint32_t rank);
 
 /* Collective: each rank puts that many bytes to every other, and gets as many from it. */
 void exchange_all(struct rank *me, enum flavour flavour, size_t bytes);

@@ -1,14 +1,12 @@
 #include "rma/ucx/context.h"
 
 #include "base/log.h"
-#include "rma/interfaces.h"
 #include "util/text.h"
 
-#include <glob.h>
 #include <string.h>
 #include <sys/prctl.h>
 
-#define DEVICES_BYTES 4096
+#define SEGMENT_HEADER_BYTES 256
 
 /* Each gives way to the UCX_ variable of its name. */
 static const struct {
@@ -29,8 +27,6 @@ static const struct {
      * least) completes it twice, which aborts a build with assertions, such as Debian's. */
     { "", "ZCOPY_THRESH", "inf", true },
     { "", "PROTOS", "^*zcopy*", true },
-    { "TCP_", "TX_SEG_SIZE", "257K" },
-    { "TCP_", "RX_SEG_SIZE", "257K" },
     /* A second TCP lane may be on a network that the two hosts do not share. */
     { "", "MAX_RNDV_RAILS", "1", true },
 };
@@ -87,83 +83,47 @@ gantry_status gantry_ucx_check(const struct gantry_ucx *ucx, gantry_ucs_status s
                        last_error[0] ? ": " : "", last_error);
 }
 
-static bool lists(const char *list, const char *name)
+static void set_default(const struct gantry_ucx *ucx, struct ucp_config *config, const char *prefix,
+                        const char *name, const char *value)
 {
-    size_t length = strlen(name);
+    char variable[64];
 
-    for (const char *at = list; (at = strstr(at, name)); at++) {
-        if ((at == list || at[-1] == ',') && (at[length] == ',' || at[length] == '\0'))
-            return true;
-    }
-    return false;
-}
-
-/* `wanted` is UCX_NET_DEVICES, which can narrow our choice, but not widen it. */
-static void add_device(char *devices, const char *wanted, const char *name)
-{
-    bool excludes = wanted && *wanted == '^';
-
-    if (wanted && *wanted && !lists(wanted, "all") && lists(wanted + excludes, name) == excludes)
+    snprintf(variable, sizeof(variable), "UCX_%s%s", prefix, name);
+    if (secure_getenv(variable))
         return;
-    if (!lists(devices, name))
-        gantry_text_append(devices, DEVICES_BYTES, "%s%s", devices[0] ? "," : "", name);
+    /* Newer versions want a transport's prefix and older ones do not; each ignores the other. */
+    ucx->ucp_config_modify(config, variable + strlen("UCX_"), value);
+    if (prefix[0])
+        ucx->ucp_config_modify(config, name, value);
 }
 
-/* They open no sockets, so the choice of interfaces does not limit them. */
-static void add_rdma_ports(char *devices, const char *wanted)
+static void set_segment(const struct gantry_ucx *ucx, struct ucp_config *config, const char *name,
+                        size_t bytes)
 {
-    glob_t ports = { 0 };
-    char device[64], port[8], name[sizeof(device) + sizeof(port)];
+    char value[24];
 
-    glob("/sys/class/infiniband/*/ports/*", 0, NULL, &ports);
-    for (size_t i = 0; i < ports.gl_pathc; i++) {
-        if (sscanf(ports.gl_pathv[i], "/sys/class/infiniband/%63[^/]/ports/%7s", device, port) < 2)
-            continue;
-        snprintf(name, sizeof(name), "%s:%s", device, port);
-        add_device(devices, wanted, name);
-    }
-    globfree(&ports);
+    snprintf(value, sizeof(value), "%zu", bytes + SEGMENT_HEADER_BYTES);
+    set_default(ucx, config, "TCP_", name, value);
 }
 
-static gantry_status choose_devices(char *devices)
-{
-    const char *wanted = secure_getenv("UCX_NET_DEVICES");
-    struct gantry_interfaces interfaces;
-
-    GANTRY_CHECK(gantry_interfaces_find(&interfaces));
-    for (size_t i = 0; i < interfaces.count; i++)
-        add_device(devices, wanted, interfaces.list[i].name);
-    add_rdma_ports(devices, wanted);
-    if (!devices[0])
-        return gantry_fail(GANTRY_ERR_NOT_FOUND,
-                           "UCX_NET_DEVICES=%s leaves none of the chosen interfaces, such as %s; "
-                           "GANTRY_IFNAME chooses them",
-                           wanted, interfaces.list[0].name);
-    return GANTRY_OK;
-}
-
-static void apply_defaults(const struct gantry_ucx *ucx, struct ucp_config *config, bool has_rdma)
+static void apply_defaults(const struct gantry_ucx *ucx, struct ucp_config *config,
+                           const struct gantry_ucx_plan *plan)
 {
     for (size_t i = 0; i < GANTRY_LENGTH(defaults); i++) {
-        char variable[64];
-
-        snprintf(variable, sizeof(variable), "UCX_%s%s", defaults[i].prefix, defaults[i].name);
-        if (secure_getenv(variable) || (has_rdma && defaults[i].would_slow_rdma))
-            continue;
-        /* Newer versions want a transport's prefix and older ones do not; each ignores the other.
-         */
-        ucx->ucp_config_modify(config, variable + strlen("UCX_"), defaults[i].value);
-        if (defaults[i].prefix[0])
-            ucx->ucp_config_modify(config, defaults[i].name, defaults[i].value);
+        if (!plan->has_rdma || !defaults[i].would_slow_rdma)
+            set_default(ucx, config, defaults[i].prefix, defaults[i].name, defaults[i].value);
     }
+    set_segment(ucx, config, "TX_SEG_SIZE", plan->segment_bytes);
+    /* A peer's plan may differ from ours. */
+    set_segment(ucx, config, "RX_SEG_SIZE", GANTRY_UCX_LARGEST_SEGMENT);
 }
 
-gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx, struct ucp_context **out)
+gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx,
+                                      const struct gantry_ucx_plan *plan, struct ucp_context **out)
 {
     static bool takes_log;
     const struct gantry_ucp_params params = { GANTRY_UCP_PARAM_FIELD_FEATURES,
                                               GANTRY_UCP_FEATURE_AM | GANTRY_UCP_FEATURE_WAKEUP };
-    char devices[DEVICES_BYTES] = "";
     struct ucp_config *config;
 
     if (!takes_log) {
@@ -171,18 +131,17 @@ gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx, struct ucp_c
         user_wants_log = secure_getenv("UCX_LOG_LEVEL") || secure_getenv("UCX_LOG_FILE");
         ucx->ucs_log_push_handler(take_log);
     }
-    GANTRY_CHECK(choose_devices(devices));
     GANTRY_CHECK(gantry_ucx_check(ucx, ucx->ucp_config_read(NULL, NULL, &config),
                                   "UCX cannot read its settings"));
-    apply_defaults(ucx, config, strchr(devices, ':')); /* which only an RDMA port's name has */
+    apply_defaults(ucx, config, plan);
 
-    gantry_ucs_status status = ucx->ucp_config_modify(config, "NET_DEVICES", devices);
+    gantry_ucs_status status = ucx->ucp_config_modify(config, "NET_DEVICES", plan->devices);
 
     if (status == GANTRY_UCS_OK)
         status =
             ucx->ucp_init_version(GANTRY_UCX_API_MAJOR, GANTRY_UCX_API_MINOR, &params, config, out);
     ucx->ucp_config_release(config);
-    if (gantry_ucx_check(ucx, status, devices) != GANTRY_OK)
+    if (gantry_ucx_check(ucx, status, plan->devices) != GANTRY_OK)
         return gantry_fail(GANTRY_ERR_VENDOR, "UCX cannot start on %s", gantry_last_error());
     return GANTRY_OK;
 }

@@ -2,10 +2,12 @@
 #ifndef GANTRY_RMA_UCX_CONTEXT_H
 #define GANTRY_RMA_UCX_CONTEXT_H
 
+#include "rma/ucx/plan.h"
 #include "vendor/ucx.h"
 
 /* Under the set-up lock. */
-gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx, struct ucp_context **out);
+gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx,
+                                      const struct gantry_ucx_plan *plan, struct ucp_context **out);
 
 /* What UCX says on this thread between these two goes to our log. They nest. */
 void gantry_ucx_enter(void);

@@ -4,11 +4,15 @@
 
 #include "rma/peer.h"
 #include "rma/ucx/channel.h"
+#include "rma/ucx/operation.h"
 #include "rma/ucx/packet.h"
+#include "rma/ucx/worker.h"
 
 /* With its headers, a batch fits the 8 KiB segments of TCP and InfiniBand. */
 #define GANTRY_UCX_BATCH_BYTES 8000
 #define GANTRY_UCX_PACKETS_IN_FLIGHT 32
+/* Enough to keep its connections busy, and little for a sender to hold if it stalls. */
+#define GANTRY_UCX_FETCHES_IN_FLIGHT 8
 
 struct gantry_ucx_sender {
     struct gantry_ucx_key key; /* the peer's */
@@ -18,6 +22,7 @@ struct gantry_ucx_sender {
     uint64_t owed_at;  /* when the engine first asked for an acknowledgement that is still owed */
     bool is_answering; /* a message followed the last one that it asked for, and promptly */
     uint64_t probed_at;
+    unsigned last_rail; /* that a porter was given a payload for */
 
     /* The peer's inbox is a ring. Positions only grow. */
     uint64_t inbox_bytes, inbox_head;
@@ -44,23 +49,36 @@ struct gantry_ucx_receiver {
     uint64_t reply_get, reply_bytes; /* where the next reply to be placed belongs */
     size_t landing_bytes;            /* what it holds of the landing pages */
     bool gives_way; /* for this round, so that links that wait for a fetch get their turn */
+
+    /* They end in order. The peer's `payloads_awaited` follow the `fetched` that have. */
+    uint64_t fetched;
+    struct gantry_ucx_operation fetches[GANTRY_UCX_FETCHES_IN_FLIGHT];
+    struct gantry_ucx_operation decline;
 };
 
 struct gantry_ucx_link {
     struct gantry_peer *peer;
     struct gantry_ucx_worker *worker;
-    struct gantry_ucx_channel *channel; /* NULL until joined */
+    /* By rail; NULL for those that it does not use. Once joined, it always uses the first. */
+    struct gantry_ucx_channel *channels[GANTRY_UCX_MOST_RAILS];
+    unsigned width;                /* how many of those have porters */
+    unsigned rails, greeted_rails; /* a bit for each */
     struct gantry_list in_worker;
     struct gantry_ucx_key key;
-    bool was_greeted;
-    uint64_t ended_at, cut_at; /* when it began to let go, and saw its endpoint closed; or 0 */
+    uint64_t failed_at;        /* when it saw a porter's channel broken; or 0 */
+    uint64_t ended_at, cut_at; /* when it began to let go, and saw its endpoints closed; or 0 */
     struct gantry_ucx_sender sender;
     struct gantry_ucx_receiver receiver;
 };
 
 /* All need the engine's lock. */
 
+/* That of the first of its channels that is broken. */
+gantry_ucs_status gantry_ucx_link_failure(const struct gantry_ucx_link *link);
+
 /* send.c */
+/* Sends a first packet on each channel. */
+void gantry_ucx_greet(struct gantry_ucx_link *link);
 bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *message,
                      const void *payload);
 void gantry_ucx_flush(struct gantry_peer *peer);

@@ -20,7 +20,8 @@ bool gantry_ucx_packet_envelope(const struct gantry_ucx_packet *packet,
 }
 
 static const char *file(struct gantry_ucx_arrivals *arrivals, uint16_t number,
-                        const struct gantry_message *message, void *data, bool is_remote)
+                        const struct gantry_message *message, void *data,
+                        const struct gantry_ucx_packet *packet)
 {
     struct gantry_ucx_arrival *arrival = gantry_ucx_arrival_at(arrivals, number);
 
@@ -28,10 +29,11 @@ static const char *file(struct gantry_ucx_arrivals *arrivals, uint16_t number,
         return "a message of an unknown kind";
     if ((uint16_t)(number - arrivals->taken) >= GANTRY_MESSAGES_IN_FLIGHT || arrival->message.kind)
         return "a message out of turn";
-    if (is_remote) {
+    if (packet->is_remote) {
         if (message->bytes > GANTRY_UCX_LARGEST_PAYLOAD)
             return "a payload that is too large";
         arrival->remote = data;
+        arrival->rail = (uint8_t)packet->rail;
     } else if (gantry_message_has_payload(message)) {
         if (!gantry_range_fits(message->source_offset, message->bytes, arrivals->inbox_bytes))
             return "a payload outside its inbox";
@@ -53,7 +55,7 @@ static const char *unpack_single(const struct gantry_ucx_packet *packet,
     }
     if (!gantry_message_has_payload(&header.message) || header.message.bytes != packet->bytes)
         return "a payload of the wrong size";
-    return file(arrivals, header.envelope.first, &header.message, packet->data, packet->is_remote);
+    return file(arrivals, header.envelope.first, &header.message, packet->data, packet);
 }
 
 static const char *unpack_batch(const struct gantry_ucx_packet *packet, uint16_t number,
@@ -74,7 +76,7 @@ static const char *unpack_batch(const struct gantry_ucx_packet *packet, uint16_t
 
         if (bytes > packet->bytes - at)
             return "a payload that is cut short";
-        flaw = file(arrivals, number, &message, data + at, false);
+        flaw = file(arrivals, number, &message, data + at, packet);
         at += bytes;
     }
     return flaw;
@@ -84,7 +86,9 @@ const char *gantry_ucx_packet_unpack(const struct gantry_ucx_packet *packet,
                                      const struct gantry_ucx_envelope *envelope,
                                      struct gantry_ucx_arrivals *arrivals)
 {
-    if ((uint16_t)(envelope->acknowledged - arrivals->acknowledged) <= INT16_MAX)
+    /* A porter's packet may be so late that its count would pass for a new one. */
+    if (packet->rail == 0 &&
+        (uint16_t)(envelope->acknowledged - arrivals->acknowledged) <= INT16_MAX)
         arrivals->acknowledged = envelope->acknowledged;
     return packet->header_bytes == sizeof(*envelope)
                ? unpack_batch(packet, envelope->first, arrivals)

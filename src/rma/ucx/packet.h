@@ -6,17 +6,16 @@
  *
  * A payload either comes with its packet, and is copied into the receiver's inbox at the message's
  * `source_offset`; or it stays with the sender, until the receiver has room and fetches it. UCX
- * promises no order, so messages are numbered. */
+ * promises no order, and a porter's rail keeps none with the others, so messages are numbered. */
 #ifndef GANTRY_RMA_UCX_PACKET_H
 #define GANTRY_RMA_UCX_PACKET_H
 
 #include "rma/message.h"
-#include "rma/ucx/operation.h"
 
 #include <stddef.h>
 
 #define GANTRY_UCX_SECRET_BYTES 16
-#define GANTRY_UCX_LARGEST_PAYLOAD ((size_t)2 << 20)
+#define GANTRY_UCX_LARGEST_PAYLOAD ((size_t)1 << 20)
 
 /* Names a link to the process that made it, and proves that the sender was told of it. */
 struct gantry_ucx_key {
@@ -41,6 +40,7 @@ struct gantry_ucx_packet {
     void *data; /* if `is_remote`, what UCX knows the payload by */
     size_t bytes;
     bool is_remote;
+    unsigned rail;
 };
 
 /* Messages that have arrived, and that the engine has yet to take. */
@@ -54,7 +54,7 @@ struct gantry_ucx_arrivals {
         struct gantry_message message; /* of no kind while the entry is empty */
         char *payload;
         void *remote; /* the payload, while it is still to be fetched */
-        struct gantry_ucx_operation fetch;
+        uint8_t rail;
         bool is_fetching;
     } ring[GANTRY_MESSAGES_IN_FLIGHT];
 };

@@ -6,9 +6,7 @@
 #include "rma/secret.h"
 #include "rma/team.h"
 #include "rma/window.h"
-
-/* Enough to keep the wire busy, and little for a sender to hold if it stalls. */
-#define MOST_FETCHES 4
+#include "util/clock.h"
 
 bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
 {
@@ -23,8 +21,12 @@ bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_uc
     if (!link || link->ended_at || link->receiver.flaw ||
         !gantry_secret_equal(envelope.key.secret, link->key.secret, GANTRY_UCX_SECRET_BYTES))
         return false;
-    link->was_greeted = link->peer->was_heard = true;
-    link->receiver.flaw = gantry_ucx_packet_unpack(packet, &envelope, &link->receiver.arrivals);
+    link->greeted_rails |= 1U << packet->rail;
+    link->peer->was_heard = true;
+    link->receiver.flaw =
+        packet->is_remote && !link->channels[packet->rail]
+            ? "a payload over a connection that is not the link's"
+            : gantry_ucx_packet_unpack(packet, &envelope, &link->receiver.arrivals);
     return !link->receiver.flaw;
 }
 
@@ -81,12 +83,20 @@ void gantry_ucx_release(struct gantry_peer *peer, const void *payload)
 static bool may_fetch(const struct gantry_ucx_link *link)
 {
     return link->peer->payloads_awaited <
-               GANTRY_MIN(MOST_FETCHES, GANTRY_UCX_MOST_FETCHES - link->worker->fetches) &&
-           !link->receiver.gives_way && link->channel->failure == GANTRY_UCS_OK;
+               GANTRY_MIN(GANTRY_UCX_FETCHES_IN_FLIGHT,
+                          GANTRY_UCX_MOST_FETCHES - link->worker->fetches) &&
+           !link->receiver.gives_way;
+}
+
+/* 0 is the oldest. */
+static struct gantry_ucx_operation *fetch_at(struct gantry_ucx_receiver *receiver, unsigned place)
+{
+    return &receiver->fetches[(receiver->fetched + place) % GANTRY_UCX_FETCHES_IN_FLIGHT];
 }
 
 static void end_fetch(struct gantry_ucx_link *link)
 {
+    link->receiver.fetched++;
     link->receiver.gives_way |= link->worker->fetches == GANTRY_UCX_MOST_FETCHES;
     link->peer->payloads_awaited--;
     link->worker->fetches--;
@@ -96,13 +106,15 @@ static bool start_fetch(struct gantry_ucx_link *link, struct gantry_ucx_arrival 
                         char *host_target)
 {
     struct gantry_ucx_worker *worker = link->worker;
+    struct gantry_ucx_channel *channel = link->channels[arrival->rail];
     size_t bytes = arrival->message.bytes;
 
-    if (!may_fetch(link) ||
+    if (!may_fetch(link) || channel->failure != GANTRY_UCS_OK ||
         !(arrival->payload = host_target ? host_target : take_landing(link, bytes)))
         return false;
-    gantry_ucx_operation_fetch(&arrival->fetch, link->channel, arrival->remote, arrival->payload,
-                               bytes);
+    gantry_ucx_operation_start(fetch_at(&link->receiver, link->peer->payloads_awaited), channel,
+                               (struct gantry_ucx_task){ GANTRY_UCX_FETCH, arrival->payload, bytes,
+                                                         .remote = arrival->remote });
     arrival->remote = NULL;
     arrival->is_fetching = true;
     link->peer->payloads_awaited++;
@@ -162,12 +174,37 @@ static bool has_landed(struct gantry_ucx_link *link, struct gantry_ucx_arrival *
 {
     if (!arrival->is_fetching)
         return true;
-    if (!gantry_ucx_operation_reap(&arrival->fetch, link->channel, false) ||
-        link->channel->failure != GANTRY_UCS_OK)
+    if (!gantry_ucx_operation_reap(fetch_at(&link->receiver, 0), false) ||
+        link->channels[arrival->rail]->failure != GANTRY_UCS_OK)
         return false;
     end_fetch(link);
     link->peer->was_heard = true;
     return true;
+}
+
+gantry_ucs_status gantry_ucx_link_failure(const struct gantry_ucx_link *link)
+{
+    for (unsigned rail = 0; link->rails >> rail; rail++) {
+        if (link->channels[rail] && link->channels[rail]->failure != GANTRY_UCS_OK)
+            return link->channels[rail]->failure;
+    }
+    return GANTRY_UCS_OK;
+}
+
+/* A porter may see the peer go before its last messages have come over the first rail. */
+static void drop_if_broken(struct gantry_ucx_link *link)
+{
+    gantry_ucs_status failure = gantry_ucx_link_failure(link);
+
+    if (failure == GANTRY_UCS_OK)
+        return;
+    if (!link->failed_at)
+        link->failed_at = gantry_now_ns();
+    if (link->channels[0]->failure != GANTRY_UCS_OK ||
+        gantry_now_ns() - link->failed_at >= link->peer->link->lag_ms * GANTRY_NS_PER_MS)
+        gantry_peer_drop(link->peer, GANTRY_ERR_PEER_LOST,
+                         "is lost: it died, or its connection broke (UCX: %s)",
+                         link->worker->ucx->ucs_status_string(failure));
 }
 
 bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message,
@@ -197,32 +234,45 @@ bool gantry_ucx_receive(struct gantry_peer *peer, struct gantry_message *message
         receiver->gives_way = false;
         if (receiver->flaw)
             gantry_peer_drop(peer, GANTRY_ERR_CORRUPT, "sent %s", receiver->flaw);
-        else if (link->channel->failure != GANTRY_UCS_OK)
-            gantry_peer_drop(peer, GANTRY_ERR_PEER_LOST,
-                             "is lost: it died, or its connection broke (UCX: %s)",
-                             link->worker->ucx->ucs_status_string(link->channel->failure));
+        else
+            drop_if_broken(link);
         return false;
     }
     message->acknowledged = receiver->acknowledged = arrivals->acknowledged;
     return true;
 }
 
+/* False while UCX may still write its payload, or has yet to be told that none is wanted. */
+static bool discard(struct gantry_ucx_link *link, struct gantry_ucx_arrival *arrival)
+{
+    struct gantry_ucx_receiver *receiver = &link->receiver;
+
+    if (arrival->is_fetching) {
+        if (!gantry_ucx_operation_has_ended(fetch_at(receiver, 0)))
+            return false;
+        end_fetch(link);
+    }
+    if (arrival->remote) {
+        if (!gantry_ucx_operation_has_ended(&receiver->decline))
+            return false;
+        gantry_ucx_operation_start(
+            &receiver->decline, link->channels[arrival->rail],
+            (struct gantry_ucx_task){ GANTRY_UCX_DECLINE, .remote = arrival->remote });
+    }
+    gantry_ucx_release(link->peer, arrival->payload);
+    *arrival = (struct gantry_ucx_arrival){ 0 };
+    return true;
+}
+
 bool gantry_ucx_receiver_stop(struct gantry_ucx_link *link, bool gives_up)
 {
-    struct gantry_ucx_arrival *ring = link->receiver.arrivals.ring;
+    struct gantry_ucx_receiver *receiver = &link->receiver;
     bool has_stopped = true;
 
-    for (struct gantry_ucx_arrival *it = ring; it < ring + GANTRY_MESSAGES_IN_FLIGHT; it++) {
-        if (!gantry_ucx_operation_reap(&it->fetch, link->channel, gives_up)) {
-            has_stopped = false;
-            continue;
-        }
-        if (it->is_fetching)
-            end_fetch(link);
-        if (it->remote)
-            link->worker->ucx->ucp_am_data_release(link->worker->handle, it->remote);
-        gantry_ucx_release(link->peer, it->payload);
-        *it = (struct gantry_ucx_arrival){ 0 };
-    }
-    return has_stopped;
+    for (unsigned i = 0; i < link->peer->payloads_awaited; i++)
+        gantry_ucx_operation_reap(fetch_at(receiver, i), gives_up);
+    for (unsigned i = 0; i < GANTRY_MESSAGES_IN_FLIGHT; i++)
+        has_stopped &=
+            discard(link, gantry_ucx_arrival_at(&receiver->arrivals, receiver->arrivals.taken + i));
+    return has_stopped && gantry_ucx_operation_has_ended(&receiver->decline);
 }

@@ -8,11 +8,15 @@
 
 #define LARGEST_BATCHED ((size_t)2 << 10)
 #define LARGEST_EAGER ((size_t)64 << 10)
+/* With nothing else in flight, this much arrives sooner than two porters wake and carry it. */
+#define LARGEST_LONE ((size_t)256 << 10)
 #define INBOX_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
 /* While two ranks answer each other, an acknowledgement waits this long for the next answer to
  * carry it, which halves the packets. */
 #define ANSWER_NS (40 * GANTRY_NS_PER_US)
 #define PROBE_NS (50 * GANTRY_NS_PER_MS)
+
+static const struct gantry_message probe = { .kind = GANTRY_MESSAGE_ACK };
 
 static struct gantry_ucx_departure *departure_at(struct gantry_ucx_sender *sender, uint64_t count)
 {
@@ -23,10 +27,9 @@ static void reap(struct gantry_ucx_link *link, bool gives_up)
 {
     struct gantry_ucx_sender *sender = &link->sender;
 
-    gantry_ucx_operation_reap(&sender->batch_departure.send, link->channel, gives_up);
+    gantry_ucx_operation_reap(&sender->batch_departure.send, gives_up);
     while (sender->finished < sender->started &&
-           gantry_ucx_operation_reap(&departure_at(sender, sender->finished)->send, link->channel,
-                                     gives_up))
+           gantry_ucx_operation_reap(&departure_at(sender, sender->finished)->send, gives_up))
         sender->finished++;
 }
 
@@ -37,10 +40,14 @@ static void mark_busy(struct gantry_ucx_link *link)
     link->worker->engine->must_poll = true;
 }
 
+static bool is_batch_departing(const struct gantry_ucx_sender *sender)
+{
+    return !gantry_ucx_operation_has_ended(&sender->batch_departure.send);
+}
+
 /* `message` is NULL for a batch. Returns whether UCX has yet to finish with the packet. */
 static bool depart(struct gantry_ucx_link *link, struct gantry_ucx_departure *departure,
-                   const struct gantry_message *message, const void *data, size_t bytes,
-                   bool is_eager)
+                   unsigned rail, const struct gantry_message *message, struct gantry_ucx_task task)
 {
     struct gantry_ucx_sender *sender = &link->sender;
     struct gantry_ucx_header *header = &departure->header;
@@ -50,23 +57,43 @@ static bool depart(struct gantry_ucx_link *link, struct gantry_ucx_departure *de
     };
     if (message)
         header->message = *message;
-    sender->owes_packet = false;
-    gantry_ucx_operation_send(&departure->send, link->channel, header,
-                              message ? sizeof(*header) : sizeof(header->envelope), data, bytes,
-                              is_eager);
-    if (departure->send.request)
-        mark_busy(link);
-    return departure->send.request;
+    if (rail == 0)
+        sender->owes_packet = false;
+    task.header = header;
+    task.header_bytes = message ? sizeof(*header) : sizeof(header->envelope);
+    gantry_ucx_operation_start(&departure->send, link->channels[rail], task);
+    if (gantry_ucx_operation_has_ended(&departure->send))
+        return false;
+    mark_busy(link);
+    return true;
+}
+
+static void depart_alone(struct gantry_ucx_link *link, unsigned rail,
+                         const struct gantry_message *message, struct gantry_ucx_task task)
+{
+    struct gantry_ucx_sender *sender = &link->sender;
+
+    sender->started += depart(link, departure_at(sender, sender->started), rail, message, task);
 }
 
 static void send_batch(struct gantry_ucx_link *link)
 {
     struct gantry_ucx_sender *sender = &link->sender;
 
-    if (sender->batch_departure.send.request || (sender->batch_count == 0 && !sender->owes_packet))
+    if (is_batch_departing(sender) || (sender->batch_count == 0 && !sender->owes_packet))
         return;
-    depart(link, &sender->batch_departure, NULL, sender->batch, sender->batch_bytes, true);
+    depart(link, &sender->batch_departure, 0, NULL,
+           (struct gantry_ucx_task){ GANTRY_UCX_SEND, sender->batch, sender->batch_bytes });
     sender->batch_count = sender->batch_bytes = 0;
+}
+
+void gantry_ucx_greet(struct gantry_ucx_link *link)
+{
+    for (unsigned rail = 0; rail < GANTRY_UCX_MOST_RAILS; rail++) {
+        if (link->channels[rail])
+            depart_alone(link, rail, NULL,
+                         (struct gantry_ucx_task){ GANTRY_UCX_SEND, link->sender.batch });
+    }
 }
 
 /* Finds the payload a place in the peer's inbox, which has room again as messages are
@@ -93,7 +120,7 @@ static bool add_to_batch(struct gantry_ucx_link *link, const struct gantry_messa
 
     if (sender->batch_bytes + sizeof(*message) + bytes > sizeof(sender->batch))
         send_batch(link);
-    if (sender->batch_departure.send.request)
+    if (is_batch_departing(sender))
         return false;
     memcpy(sender->batch + sender->batch_bytes, message, sizeof(*message));
     if (bytes > 0)
@@ -101,6 +128,20 @@ static bool add_to_batch(struct gantry_ucx_link *link, const struct gantry_messa
     sender->batch_bytes += sizeof(*message) + bytes;
     sender->batch_count++;
     return true;
+}
+
+/* The link's porters take turns. */
+static unsigned choose_rail(struct gantry_ucx_link *link, size_t bytes)
+{
+    bool is_alone = link->sender.finished == link->sender.started;
+    unsigned *rail = &link->sender.last_rail;
+
+    if (bytes <= (is_alone ? LARGEST_LONE : LARGEST_EAGER) || link->width == 0)
+        return 0;
+    do {
+        *rail = *rail % GANTRY_UCX_MOST_PORTERS + 1;
+    } while (!link->channels[*rail]);
+    return *rail;
 }
 
 static bool send_single(struct gantry_ucx_link *link, const struct gantry_message *message,
@@ -112,8 +153,9 @@ static bool send_single(struct gantry_ucx_link *link, const struct gantry_messag
         return false;
     if (sender->batch_count > 0)
         send_batch(link);
-    sender->started += depart(link, departure_at(sender, sender->started), message, payload,
-                              message->bytes, is_eager);
+    depart_alone(link, choose_rail(link, message->bytes), message,
+                 (struct gantry_ucx_task){ is_eager ? GANTRY_UCX_SEND : GANTRY_UCX_OFFER,
+                                           (void *)payload, message->bytes });
     return true;
 }
 
@@ -127,6 +169,9 @@ bool gantry_ucx_send(struct gantry_peer *peer, const struct gantry_message *mess
     bool is_eager = bytes <= GANTRY_MIN(LARGEST_EAGER, sender->inbox_bytes / 2);
     uint64_t head = sender->inbox_head;
 
+    /* The message itself may take a rail that carries no acknowledgement. */
+    sender->owes_packet |=
+        message->kind != GANTRY_MESSAGE_ACK && sender->acknowledgement != message->acknowledged;
     sender->acknowledgement = message->acknowledged;
     if (message->kind == GANTRY_MESSAGE_ACK) {
         if (!sender->owes_packet)
@@ -175,20 +220,19 @@ void gantry_ucx_flush(struct gantry_peer *peer)
 
 void gantry_ucx_probe(struct gantry_ucx_link *link)
 {
-    static const struct gantry_message probe = { .kind = GANTRY_MESSAGE_ACK };
     struct gantry_ucx_sender *sender = &link->sender;
     uint64_t now = gantry_now_ns();
 
-    if (now - sender->probed_at < PROBE_NS || sender->batch_count > 0 ||
-        sender->batch_departure.send.request)
+    if (now - sender->probed_at < PROBE_NS || sender->batch_count > 0 || is_batch_departing(sender))
         return;
     sender->probed_at = now;
-    depart(link, &sender->batch_departure, &probe, sender->batch, 0, true);
+    depart(link, &sender->batch_departure, 0, &probe,
+           (struct gantry_ucx_task){ GANTRY_UCX_SEND, sender->batch });
 }
 
 static bool is_read_by_ucx(const struct gantry_ucx_sender *sender)
 {
-    return sender->finished < sender->started || sender->batch_departure.send.request;
+    return sender->finished < sender->started || is_batch_departing(sender);
 }
 
 void gantry_ucx_push(struct gantry_ucx_link *link)

@@ -1,11 +1,9 @@
 #include "rma/ucx/worker.h"
 
 #include "rma/engine.h"
-#include "rma/secret.h"
 #include "rma/ucx/context.h"
 #include "rma/ucx/link.h"
 
-#include <signal.h>
 #include <sys/epoll.h>
 
 /* UCX has one thread for the whole process. A child lacks it, yet shares its epoll set. */
@@ -20,87 +18,72 @@ static gantry_ucs_status on_packet(void *argument, const void *header, size_t he
                                    void *data, size_t bytes,
                                    const struct gantry_ucp_am_recv_param *param)
 {
-    struct gantry_ucx_packet packet = { header, header_bytes, data, bytes,
-                                        param->recv_attr & GANTRY_UCP_AM_RECV_ATTR_FLAG_RNDV };
+    const struct gantry_ucx_rail *rail = argument;
+    struct gantry_ucx_packet packet = {
+        header,     header_bytes, data, bytes, param->recv_attr & GANTRY_UCP_AM_RECV_ATTR_FLAG_RNDV,
+        rail->index
+    };
 
-    return gantry_ucx_deliver(argument, &packet) && packet.is_remote ? GANTRY_UCS_INPROGRESS
-                                                                     : GANTRY_UCS_OK;
+    return gantry_ucx_deliver(rail->worker, &packet) && packet.is_remote ? GANTRY_UCS_INPROGRESS
+                                                                         : GANTRY_UCS_OK;
 }
 
-static gantry_status create_handle(struct gantry_ucx_worker *worker)
+static gantry_ucs_status on_porters_packet(void *argument, const void *header, size_t header_bytes,
+                                           void *data, size_t bytes,
+                                           const struct gantry_ucp_am_recv_param *param)
 {
-    const struct gantry_ucx *ucx = worker->ucx;
-    const struct gantry_ucp_worker_params params = { GANTRY_UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-                                                     GANTRY_UCS_THREAD_MODE_SERIALIZED };
-    const struct gantry_ucp_am_handler_param handler = {
-        GANTRY_UCP_AM_HANDLER_PARAM_FIELD_ID | GANTRY_UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-            GANTRY_UCP_AM_HANDLER_PARAM_FIELD_CB | GANTRY_UCP_AM_HANDLER_PARAM_FIELD_ARG,
-        GANTRY_UCX_PACKET_ID, GANTRY_UCP_AM_FLAG_WHOLE_MSG, on_packet, worker
-    };
-    struct gantry_ucp_worker_attr attributes = {
-        GANTRY_UCP_WORKER_ATTR_FIELD_ADDRESS | GANTRY_UCP_WORKER_ATTR_FIELD_ADDRESS_FLAGS,
-        .address_flags = GANTRY_UCP_WORKER_ADDRESS_FLAG_NET_ONLY,
-    };
+    const struct gantry_ucx_rail *rail = argument;
 
-    GANTRY_CHECK(gantry_ucx_context_open(ucx, &worker->context));
+    gantry_engine_lock(rail->engine);
+    gantry_ucs_status status = on_packet(argument, header, header_bytes, data, bytes, param);
 
-    gantry_ucs_status status = ucx->ucp_worker_create(worker->context, &params, &worker->handle);
-
-    if (status == GANTRY_UCS_OK)
-        status = ucx->ucp_worker_set_am_recv_handler(worker->handle, &handler);
-    if (status == GANTRY_UCS_OK)
-        status = ucx->ucp_worker_get_efd(worker->handle, &worker->events);
-    if (status == GANTRY_UCS_OK)
-        status = ucx->ucp_worker_query(worker->handle, &attributes);
-    GANTRY_CHECK(gantry_ucx_check(ucx, status, "UCX cannot make a worker"));
-    worker->address = attributes.address;
-    worker->address_bytes = attributes.address_length;
-    return GANTRY_OK;
+    rail->engine->must_poll = true;
+    gantry_engine_unlock(rail->engine);
+    return status;
 }
 
-static gantry_status start(struct gantry_ucx_worker *worker)
+static gantry_status add_rail(struct gantry_ucx_worker *worker, const struct gantry_ucx_plan *plan)
+{
+    unsigned index = worker->rail_count++;
+    struct gantry_ucx_rail *rail = &worker->rails[index];
+
+    *rail = (struct gantry_ucx_rail){ worker->ucx, worker->engine, worker, index };
+    if (!gantry_ucx_rail_has_porter(rail))
+        return gantry_ucx_rail_open(rail, plan, on_packet);
+    GANTRY_CHECK(gantry_ucx_rail_open(rail, plan, on_porters_packet));
+    return gantry_ucx_porter_start(&worker->porters[index - 1], rail);
+}
+
+static gantry_status start(struct gantry_ucx_worker *worker, unsigned peers)
 {
     struct epoll_event event = { .events = EPOLLONESHOT };
-    sigset_t previous;
+    struct gantry_ucx_plan plan;
 
     GANTRY_CHECK(gantry_ucx_start(&worker->ucx));
-    GANTRY_CHECK(gantry_secret_fill(&worker->id, sizeof(worker->id)));
+    GANTRY_CHECK(gantry_ucx_plan_make(peers, &plan));
     GANTRY_CHECK(
         gantry_depot_create(GANTRY_UCX_INBOX_BYTES + GANTRY_UCX_LANDING_BYTES, &worker->memory));
     gantry_pages_init(&worker->landing, worker->memory->base, GANTRY_UCX_LANDING_BYTES);
     gantry_pages_init(&worker->inboxes, worker->memory->base + GANTRY_UCX_LANDING_BYTES,
                       GANTRY_UCX_INBOX_BYTES);
-
-    /* UCX's thread inherits our mask, and must not take the host program's signals. */
-    sigset_t blocked;
-
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    gantry_ucx_enter();
-    gantry_status st = create_handle(worker);
-
-    gantry_ucx_leave();
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (st == GANTRY_OK && epoll_ctl(worker->engine->epoll, EPOLL_CTL_ADD, worker->events, &event))
+    while (worker->rail_count <= plan.porters)
+        GANTRY_CHECK(add_rail(worker, &plan));
+    if (epoll_ctl(worker->engine->epoll, EPOLL_CTL_ADD, worker->rails[0].events, &event) != 0)
         return gantry_fail_errno("cannot watch UCX's events");
-    return st;
+    return GANTRY_OK;
 }
 
 static void destroy(struct gantry_ucx_worker *worker)
 {
-    gantry_ucx_enter();
-    if (worker->address) {
-        epoll_ctl(worker->engine->epoll, EPOLL_CTL_DEL, worker->events, NULL);
-        gantry_ucx_channels_close(worker);
-        worker->ucx->ucp_worker_release_address(worker->handle, worker->address);
+    for (size_t i = 0; i < GANTRY_LENGTH(worker->porters); i++)
+        gantry_ucx_porter_stop(&worker->porters[i]);
+    if (worker->rails[0].address)
+        epoll_ctl(worker->engine->epoll, EPOLL_CTL_DEL, worker->rails[0].events, NULL);
+    for (unsigned i = 0; i < worker->rail_count; i++) {
+        if (worker->rails[i].address)
+            gantry_ucx_channels_close(&worker->rails[i]);
+        gantry_ucx_rail_close(&worker->rails[i]);
     }
-    if (worker->handle)
-        worker->ucx->ucp_worker_destroy(worker->handle);
-    if (worker->context)
-        worker->ucx->ucp_cleanup(worker->context);
-    gantry_ucx_leave();
     if (worker->memory)
         gantry_depot_destroy(worker->memory);
     free(worker->links);
@@ -115,7 +98,7 @@ static void publish(struct gantry_engine *engine, struct gantry_ucx_worker *work
     gantry_engine_unlock(engine);
 }
 
-static gantry_status create(struct gantry_engine *engine)
+static gantry_status create(struct gantry_engine *engine, unsigned peers)
 {
     if (is_forked)
         return gantry_fail(GANTRY_ERR_INVALID_STATE,
@@ -128,9 +111,8 @@ static gantry_status create(struct gantry_engine *engine)
         return gantry_fail_memory("a UCX worker");
     worker->engine = engine;
     gantry_list_init(&worker->busy_links);
-    gantry_list_init(&worker->channels);
 
-    gantry_status st = start(worker);
+    gantry_status st = start(worker, peers);
 
     if (st == GANTRY_OK)
         publish(engine, worker);
@@ -139,11 +121,11 @@ static gantry_status create(struct gantry_engine *engine)
     return st;
 }
 
-gantry_status gantry_ucx_worker_acquire(struct gantry_engine *engine,
+gantry_status gantry_ucx_worker_acquire(struct gantry_engine *engine, unsigned peers,
                                         struct gantry_ucx_worker **out)
 {
     gantry_setup_lock();
-    gantry_status st = engine->ucx ? GANTRY_OK : create(engine);
+    gantry_status st = engine->ucx ? GANTRY_OK : create(engine, peers);
 
     if (st == GANTRY_OK) {
         engine->ucx->references++;
@@ -165,10 +147,12 @@ void gantry_ucx_worker_release(struct gantry_ucx_worker *worker)
 
 void gantry_ucx_worker_receive(struct gantry_ucx_worker *worker)
 {
+    struct gantry_ucx_rail *rail = &worker->rails[0];
+
     gantry_ucx_enter();
-    worker->engine->work += worker->ucx->ucp_worker_progress(worker->handle);
-    if (worker->has_broken_channel)
-        gantry_ucx_channels_sweep(worker);
+    worker->engine->work += worker->ucx->ucp_worker_progress(rail->handle);
+    if (gantry_ucx_rail_was_called(rail))
+        gantry_ucx_channels_tend(rail);
     gantry_ucx_leave();
 }
 
@@ -188,13 +172,13 @@ bool gantry_ucx_worker_arm(struct gantry_ucx_worker *worker)
     struct epoll_event event = { .events = EPOLLIN | EPOLLONESHOT };
 
     gantry_ucx_enter();
-    gantry_ucs_status status = worker->ucx->ucp_worker_arm(worker->handle);
+    gantry_ucs_status status = worker->ucx->ucp_worker_arm(worker->rails[0].handle);
 
     gantry_ucx_leave();
     if (status == GANTRY_UCS_ERR_BUSY)
         return false;
     if (status != GANTRY_UCS_OK ||
-        epoll_ctl(worker->engine->epoll, EPOLL_CTL_MOD, worker->events, &event) != 0)
+        epoll_ctl(worker->engine->epoll, EPOLL_CTL_MOD, worker->rails[0].events, &event) != 0)
         worker->engine->must_poll = true;
     return true;
 }

@@ -1,13 +1,10 @@
-/* An engine's UCX worker, which all of its teams share. It is open while any link uses it, and is
+/* An engine's end of all its UCX links, in every team. It is open while any link uses it, and is
  * under the engine's lock unless said otherwise. */
 #ifndef GANTRY_RMA_UCX_WORKER_H
 #define GANTRY_RMA_UCX_WORKER_H
 
-#include "rma/list.h"
 #include "rma/ucx/pages.h"
-#include "vendor/ucx.h"
-
-#define GANTRY_UCX_PACKET_ID 0
+#include "rma/ucx/porter.h"
 
 /* All that received payloads can ever occupy. */
 #define GANTRY_UCX_INBOX_BYTES ((size_t)8 << 20)
@@ -15,18 +12,13 @@
 /* Of all links together, since each fetch may keep one of UCX's buffers. */
 #define GANTRY_UCX_MOST_FETCHES 16
 
-struct gantry_engine;
-
 struct gantry_ucx_worker {
     /* Fixed. */
     const struct gantry_ucx *ucx;
     struct gantry_engine *engine;
-    struct ucp_context *context;
-    struct ucp_worker *handle;
-    struct ucp_address *address;
-    size_t address_bytes;
-    uint64_t id;
-    int events;
+    unsigned rail_count;
+    struct gantry_ucx_rail rails[GANTRY_UCX_MOST_RAILS];
+    struct gantry_ucx_porter porters[GANTRY_UCX_MOST_PORTERS];
 
     /* Under the set-up lock. */
     unsigned references;
@@ -36,13 +28,11 @@ struct gantry_ucx_worker {
     struct gantry_ucx_link **links; /* by the index in their keys; some are NULL */
     uint32_t link_capacity;
     struct gantry_list busy_links; /* those with something to send, or being sent */
-    struct gantry_list channels;
-    bool has_broken_channel;
-    unsigned fetches; /* begun by all of the links, and not yet taken by the engine */
+    unsigned fetches;              /* begun by all of the links, and not yet taken by the engine */
 };
 
-/* These two take the locks themselves. */
-gantry_status gantry_ucx_worker_acquire(struct gantry_engine *engine,
+/* These two take the locks themselves. A new worker is planned for that many peers. */
+gantry_status gantry_ucx_worker_acquire(struct gantry_engine *engine, unsigned peers,
                                         struct gantry_ucx_worker **out);
 void gantry_ucx_worker_release(struct gantry_ucx_worker *worker);
 

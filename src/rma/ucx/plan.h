@@ -1,0 +1,31 @@
+/* How a process will use UCX: on which devices, with how many threads, and in what segments. */
+#ifndef GANTRY_RMA_UCX_PLAN_H
+#define GANTRY_RMA_UCX_PLAN_H
+
+#include <gantry/status.h>
+
+#include <stdbool.h>
+
+#define GANTRY_UCX_MOST_PORTERS 8
+
+/* UCX copies what goes over TCP through segments, which hold this much at most. */
+#define GANTRY_UCX_LARGEST_SEGMENT ((size_t)128 << 10)
+/* It keeps one for each connection whose socket is full. This is for all of those together. */
+#define GANTRY_UCX_UNSENT_BYTES ((size_t)4 << 20)
+
+struct gantry_ucx_plan {
+    char devices[4096]; /* in the syntax of UCX_NET_DEVICES */
+    bool has_rdma;
+    unsigned porters;
+    size_t segment_bytes;
+};
+
+/* `peers` is the number of a team's ranks that are reached through UCX, and is not 0. */
+gantry_status gantry_ucx_plan_make(unsigned peers, struct gantry_ucx_plan *out);
+
+/* How many of the porters each of those peers gets a connection to. */
+unsigned gantry_ucx_plan_width(unsigned porters, unsigned peers);
+
+size_t gantry_ucx_plan_segment(unsigned porters, unsigned peers);
+
+#endif
