@@ -200,15 +200,17 @@ static void shared_memory_has_no_name_to_leave_behind(void **state)
 
 static void slow_rank(struct rank *me)
 {
-    struct region region = region_open(me, HOST_HEAP, 3 * MIB);
+    const size_t count = 40; /* more than a peer may have in flight */
+    struct region region = region_open(me, HOST_HEAP, count * MIB);
     gantry_context *stalled;
 
     barrier(me);
     if (me->rank == 0) {
         stop_rank(me, 2);
         assert_ok(gantry_context_open(me->team, &stalled));
-        for (int i = 0; i < 100; i++)
-            assert_ok(gantry_rma_put(stalled, 2, at(&region, 0), at(&region, 8), MIB - 8, NULL));
+        for (size_t i = 0; i < count; i++)
+            assert_ok(
+                gantry_rma_put(stalled, 2, at(&region, i * MIB), at(&region, 8), MIB - 8, NULL));
     }
     if (me->rank < 2)
         exchange_with(me, 1 - me->rank, &region);
