@@ -14,13 +14,22 @@ static void judge_recovery(struct gantry_health_case *c)
 
     if (action <= GANTRY_RECOVERY_NONE)
         gantry_health_conclude(c, GANTRY_HEALTH_OK, NULL, "answers");
-    else if (action == GANTRY_RECOVERY_REBOOT)
+    else if (action == GANTRY_RECOVERY_REBOOT || action == GANTRY_RECOVERY_SYSTEM_REBOOT)
         gantry_health_conclude(c, GANTRY_HEALTH_FAILURE, "Drain the host and reboot it",
                                "the driver asks for a reboot");
     else if (action == GANTRY_RECOVERY_DRAIN_P2P)
         gantry_health_conclude(c, GANTRY_HEALTH_FAILURE,
                                "Stop the programs that use it with other GPUs, then check again",
                                "the driver asks for all peer-to-peer traffic to stop");
+    else if (action == GANTRY_RECOVERY_IMEX_DOMAIN)
+        gantry_health_conclude(c, GANTRY_HEALTH_FAILURE,
+                               "Stop the jobs that share GPU memory between hosts, and restart "
+                               "nvidia-imex on all of them",
+                               "the driver asks for its IMEX domain to be recovered");
+    else if (action == GANTRY_RECOVERY_BUS_RESET)
+        gantry_health_conclude(c, GANTRY_HEALTH_FAILURE,
+                               "Drain the GPU and reset its PCIe bus, or reboot the host",
+                               "the driver asks for a reset of the PCIe bus");
     else
         gantry_health_conclude(c, GANTRY_HEALTH_FAILURE, "Drain the GPU: " RESET,
                                "the driver asks for a reset");
