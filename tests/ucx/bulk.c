@@ -192,15 +192,16 @@ static void senders_take_turns(void **state)
     RUN(3, share_the_last_fetch, .prepare = set_threads);
 }
 
-static bool has_arrived(struct rank *me, uint32_t rank, uint64_t count)
+static size_t count_offers(struct rank *me, uint32_t rank)
 {
-    struct gantry_ucx_arrivals *arrivals = &link_to(me, rank)->receiver.arrivals;
+    const struct gantry_ucx_arrivals *arrivals = &link_to(me, rank)->receiver.arrivals;
+    size_t count = 0;
 
     gantry_engine_lock(me->team->engine);
-    bool has = gantry_ucx_arrival_at(arrivals, arrivals->taken + count - 1)->remote;
-
+    for (size_t i = 0; i < GANTRY_LENGTH(arrivals->ring); i++)
+        count += arrivals->ring[i].remote != NULL;
     gantry_engine_unlock(me->team->engine);
-    return has;
+    return count;
 }
 
 /* Rank 1 offers more payloads than are fetched at once, and is stopped. Rank 0 has posted nothing,
@@ -219,7 +220,7 @@ static void stop_in_mid_put(struct rank *me)
     }
     occupy_fetches(me, GANTRY_UCX_MOST_FETCHES);
     reach_stage(me, 1);
-    for (gantry_deadline deadline = SOON; !has_arrived(me, 1, count);) {
+    for (gantry_deadline deadline = SOON; count_offers(me, 1) < count;) {
         assert_true(gantry_deadline_left_ms(deadline) > 0);
         gantry_sleep_ns(GANTRY_NS_PER_MS);
     }
