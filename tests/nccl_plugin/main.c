@@ -58,10 +58,12 @@ void keep_waiting(gantry_deadline deadline)
     gantry_sleep_ns(20 * GANTRY_NS_PER_US);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     unsetenv("GANTRY_LOG");
     unsetenv("GANTRY_NET_PLUGIN");
+    if (argc == 2 && strcmp(argv[1], "hosts") == 0)
+        return test_net_hosts();
     setenv("GANTRY_IFNAME", "lo", 1);
     return test_loading() + test_tables() + test_net_connect() + test_net_messages() > 0;
 }

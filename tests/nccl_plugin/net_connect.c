@@ -110,15 +110,10 @@ static void connections_in_the_making_can_be_abandoned(void)
 
 static void send_and_die(int pipe_end)
 {
-    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
     struct net net = net_open();
     struct connection connection = { 0 };
 
-    assert_int_equal(read(pipe_end, connection.handle, sizeof(connection.handle)),
-                     sizeof(connection.handle));
-    for (; !connection.sender; keep_waiting(deadline))
-        assert_success(
-            net.table->connect(net.instance, 0, connection.handle, &connection.sender, NULL));
+    net_call(net, pipe_end, &connection);
     assert_success(net_wait(net, net_send(net, connection.sender, "last words", 11), NULL));
     assert_int_equal(read(pipe_end, connection.handle, 1), 1);
     raise(SIGKILL);
@@ -126,7 +121,6 @@ static void send_and_die(int pipe_end)
 
 static void a_dead_sender_is_reported_after_its_last_message(void)
 {
-    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
     struct connection connection = { 0 };
     char text[32];
     int ends[2];
@@ -138,11 +132,7 @@ static void a_dead_sender_is_reported_after_its_last_message(void)
         send_and_die(ends[0]);
     struct net net = net_open();
 
-    assert_success(net.table->listen(net.instance, 0, connection.handle, &connection.listener));
-    assert_int_equal(write(ends[1], connection.handle, sizeof(connection.handle)),
-                     sizeof(connection.handle));
-    for (; !connection.receiver; keep_waiting(deadline))
-        assert_success(net.table->accept(connection.listener, &connection.receiver, NULL));
+    net_answer(net, ends[1], &connection);
     assert_int_equal(write(ends[1], "", 1), 1);
     assert_int_equal(waitpid(sender, NULL, 0), sender);
 

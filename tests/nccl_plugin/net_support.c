@@ -1,5 +1,7 @@
 #include "net_support.h"
 
+#include <unistd.h>
+
 struct net net_open(void)
 {
     struct net net = { plugin_table("ncclNetPlugin_v11") };
@@ -29,6 +31,28 @@ void net_connect(struct net net, struct connection *connections, size_t count)
     }
     for (struct connection *one = connections; one < end; one++)
         assert_success(net.table->close_listener(one->listener));
+}
+
+void net_call(struct net net, int pipe_end, struct connection *connection)
+{
+    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
+
+    assert_int_equal(read(pipe_end, connection->handle, sizeof(connection->handle)),
+                     sizeof(connection->handle));
+    for (; !connection->sender; keep_waiting(deadline))
+        assert_success(
+            net.table->connect(net.instance, 0, connection->handle, &connection->sender, NULL));
+}
+
+void net_answer(struct net net, int pipe_end, struct connection *connection)
+{
+    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
+
+    assert_success(net.table->listen(net.instance, 0, connection->handle, &connection->listener));
+    assert_int_equal(write(pipe_end, connection->handle, sizeof(connection->handle)),
+                     sizeof(connection->handle));
+    for (; !connection->receiver; keep_waiting(deadline))
+        assert_success(net.table->accept(connection->listener, &connection->receiver, NULL));
 }
 
 void net_disconnect(struct net net, struct connection *connection)

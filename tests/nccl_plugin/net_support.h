@@ -18,6 +18,9 @@ struct net net_open(void);
 
 /* Listens and connects, all at once, and closes the listeners. */
 void net_connect(struct net net, struct connection *connections, size_t count);
+/* The two ends of one between processes. The handle goes through the pipe. */
+void net_call(struct net net, int pipe_end, struct connection *connection);
+void net_answer(struct net net, int pipe_end, struct connection *connection);
 void net_disconnect(struct net net, struct connection *connection);
 
 /* These return NULL if the plugin asks to be called again. */

@@ -30,5 +30,6 @@ int test_loading(void);
 int test_tables(void);
 int test_net_connect(void);
 int test_net_messages(void);
+int test_net_hosts(void);
 
 #endif

@@ -1,10 +1,13 @@
 #include "support/harness.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -108,4 +111,18 @@ size_t test_count_entries(const char *folder)
         count += entry->d_name[0] != '.';
     closedir(listing);
     return count;
+}
+
+/* UCX lists interfaces from /sys, which has to be that host's too. */
+void test_enter_host(unsigned host)
+{
+    char path[32];
+
+    snprintf(path, sizeof(path), "/run/netns/host%u", host);
+    int fd = open(path, O_RDONLY);
+
+    assert_int_equal(setns(fd, CLONE_NEWNET), 0);
+    assert_int_equal(unshare(CLONE_NEWNS), 0);
+    assert_int_equal(mount("sysfs", "/sys", "sysfs", 0, NULL), 0);
+    close(fd);
 }

@@ -5,12 +5,9 @@
 #include "util/clock.h"
 
 #include <arpa/inet.h>
-#include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <unistd.h>
 
 #define HOSTS 4
@@ -19,18 +16,9 @@
 #define TIMEOUT_MS 4000
 #define SLACK_MS 3000 /* for a loaded machine */
 
-/* UCX lists interfaces from /sys, which has to be that host's too. */
 static void move_to_host(uint32_t rank)
 {
-    char path[32];
-
-    snprintf(path, sizeof(path), "/run/netns/host%u", rank % HOSTS);
-    int fd = open(path, O_RDONLY);
-
-    assert_int_equal(setns(fd, CLONE_NEWNET), 0);
-    assert_int_equal(unshare(CLONE_NEWNS), 0);
-    assert_int_equal(mount("sysfs", "/sys", "sysfs", 0, NULL), 0);
-    close(fd);
+    test_enter_host(rank % HOSTS);
 }
 
 /* Gives the host a firewall of one rule, for what arrives. */

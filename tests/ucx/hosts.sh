@@ -87,4 +87,9 @@ test_the_plugin_for_nccl_2_28_conforms_over_ipv6() {
     conform_on_hosts --abi gin-v11
 }
 
+test_the_net_plugin_crosses_hosts() {
+    make_hosts 4
+    "$build/tests/test_nccl_plugin" hosts
+}
+
 run_tests "$@"
