@@ -65,8 +65,10 @@ static void shut_down(void *argument)
     struct gantry_driver *driver = argument;
     struct gantry_caller caller = { driver->nvml, driver->worker };
 
-    for (size_t i = 0; i < driver->slot_count; i++)
+    for (size_t i = 0; i < driver->slot_count; i++) {
+        gantry_slot_drain(driver->slots[i], &caller);
         gantry_slot_release(driver->slots[i], &caller);
+    }
     gantry_item_free(driver->facts);
     driver->facts = NULL;
     if (driver->is_initialized)
@@ -233,12 +235,22 @@ static gantry_status open_slots(struct gantry_driver *driver)
     return GANTRY_OK;
 }
 
+/* Whether a GPU has answered since the last poll left it behind. Every slot must be idle. */
+static bool has_late_answer(const struct gantry_driver *driver)
+{
+    for (size_t i = 0; i < driver->slot_count; i++) {
+        if (driver->slots[i]->is_awaited && driver->slots[i]->status == GANTRY_OK)
+            return true;
+    }
+    return false;
+}
+
 static bool start_is_due(struct gantry_driver *driver)
 {
     uint64_t now_ns = gantry_now_ns();
 
     if ((driver->is_initialized && !driver->is_failing) || now_ns < driver->retry_ns ||
-        !slots_are_idle(driver))
+        !slots_are_idle(driver) || has_late_answer(driver))
         return false;
     driver->backoff_ms =
         GANTRY_MIN(GANTRY_MAX(2 * driver->backoff_ms, FIRST_BACKOFF_MS), LONGEST_BACKOFF_MS);

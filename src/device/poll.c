@@ -66,6 +66,14 @@ static void finish_row(struct gantry_slot *slot, const struct gantry_request *re
     }
 }
 
+static void credit_xids(struct gantry_slot *slot)
+{
+    pthread_mutex_lock(&slot->lock);
+    if (slot->member)
+        gantry_xid_move(&slot->member->xids, &slot->xids);
+    pthread_mutex_unlock(&slot->lock);
+}
+
 /* A slot that is still being read may not have come to the UUID yet, so its index has to do. */
 static void claim_member(struct gantry_roster *roster, struct gantry_slot *slot, bool needs_uuid,
                          struct row *row)
@@ -78,9 +86,9 @@ static void claim_member(struct gantry_roster *roster, struct gantry_slot *slot,
     if (!row->member &&
         (!needs_uuid || gantry_item_status(identity, GANTRY_FIELD_UUID) == GANTRY_OK))
         row->member = gantry_roster_claim(roster, slot->index, identity);
-    if (row->member)
-        gantry_xid_move(&row->member->xids, &slot->xids);
     pthread_mutex_unlock(&slot->lock);
+    slot->member = row->member;
+    credit_xids(slot);
 }
 
 static void remember(const struct row *row, const struct gantry_request *request)
@@ -261,6 +269,9 @@ gantry_status gantry_poll(struct gantry_driver *driver, const struct gantry_requ
     /* What a GPU said before it went must not pass for news when it returns. */
     for (size_t i = status == GANTRY_OK ? driver->gpu_count : 0; i < driver->slot_count; i++)
         gantry_slot_settle(driver->slots[i], 0);
+    /* Those that a restart has drained: their GPU may now be unlisted, or have another index. */
+    for (size_t i = 0; i < driver->slot_count; i++)
+        credit_xids(driver->slots[i]);
     gantry_roster_begin(&driver->roster);
     if (status == GANTRY_OK)
         add_listed(driver, request, timeout_ms, host);

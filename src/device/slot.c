@@ -247,15 +247,20 @@ static void give_up(struct gantry_slot *slot, const char *call, int code)
     drop_cache(slot);
 }
 
+void gantry_slot_drain(struct gantry_slot *slot, const struct gantry_caller *caller)
+{
+    gantry_xid_drain(&slot->watch, caller, &slot->drained);
+    if (slot->drained.total > 0)
+        drop_slow(slot);
+    publish(slot, NULL);
+}
+
 static void poll_gpu(void *argument)
 {
     struct gantry_slot *slot = argument;
     struct gantry_caller caller = { slot->nvml, slot->worker };
 
-    gantry_xid_drain(&slot->watch, &caller, &slot->drained);
-    if (slot->drained.total > 0)
-        drop_slow(slot);
-    publish(slot, NULL);
+    gantry_slot_drain(slot, &caller);
     gantry_item_free(slot->result);
     slot->result = gantry_item_new(GANTRY_ITEM_GPU);
     slot->status = slot->result ? GANTRY_OK : GANTRY_ERR_NO_MEMORY;

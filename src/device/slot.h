@@ -24,8 +24,9 @@ struct gantry_slot {
     struct gantry_worker *worker;
 
     /* Only the driver's owner uses these. */
-    bool is_awaited;     /* the latest job's result is still wanted */
-    uint64_t started_ns; /* of that job */
+    bool is_awaited;              /* the latest job's result is still wanted */
+    uint64_t started_ns;          /* of that job */
+    struct gantry_member *member; /* the GPU last seen here; may be NULL */
 
     /* The worker's while it is busy; otherwise the driver's owner may use them. */
     struct gantry_request request;
@@ -55,6 +56,8 @@ gantry_status gantry_slot_open(const struct gantry_nvml *nvml, unsigned index,
 /* The slot must be idle, and have been released. */
 void gantry_slot_close(struct gantry_slot *slot);
 
+/* Moves the Xids that wait in the driver to `xids`, and forgets `identity`. It must be idle. */
+void gantry_slot_drain(struct gantry_slot *slot, const struct gantry_caller *caller);
 /* Gives back all that came from this initialisation of NVML. The slot must be idle. */
 void gantry_slot_release(struct gantry_slot *slot, struct gantry_caller *caller);
 

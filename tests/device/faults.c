@@ -140,6 +140,36 @@ static void a_late_reading_does_not_outlive_an_absence(void)
     assert_true(gantry_item_status(gpu(1), F(POWER_WATTS)) != GANTRY_OK);
 }
 
+static void a_late_recovery_is_not_restarted_again(void)
+{
+    start("");
+    fake_nvml_add("gpu0.nvml*=15");
+    take();
+    fake_nvml_add("gpu0.nvml*=0; gpu0.nvmlDeviceGetHandle*=hang");
+    take_briefly();
+    assert_int(gpu(0), STATE, GANTRY_GPU_LOST);
+    assert_int_equal(fake_nvml_calls("nvmlInit_v2"), 2);
+    fake_nvml_add("gpu0.nvml*=0");
+    gantry_sleep_ns(500 * GANTRY_NS_PER_MS); /* another restart falls due */
+    await_reading(0, F(STATE), GANTRY_GPU_OK);
+    assert_int_equal(fake_nvml_calls("nvmlInit_v2"), 2);
+}
+
+static void xids_that_wait_at_a_restart_are_counted_once(void)
+{
+    start("");
+    fake_nvml_add("gpu0.nvmlDeviceGetHandle*=15");
+    take();
+    fake_nvml_add("gpu0.xids=79; nvmlInit_v2=999");
+    take();
+    assert_int(gpu(0), STATE, GANTRY_GPU_LOST);
+    assert_int(gpu(0), XID_COUNT, 1);
+    fake_nvml_add("gpu0.nvml*=0; nvmlInit_v2=0");
+    await_state(0, GANTRY_GPU_OK);
+    assert_int(gpu(0), XID_COUNT, 1);
+    close_host();
+}
+
 static void odd_counts_and_versions_are_explained(void)
 {
     use_scenario("gpus=0");
@@ -344,6 +374,8 @@ int run_fault_tests(void)
         isolated_test(a_late_first_reading_is_not_ready_and_restarts_nothing),
         isolated_test(a_late_gpu_at_a_new_index_has_one_row),
         isolated_test(a_late_reading_does_not_outlive_an_absence),
+        isolated_test(a_late_recovery_is_not_restarted_again),
+        isolated_test(xids_that_wait_at_a_restart_are_counted_once),
         isolated_test(odd_counts_and_versions_are_explained),
         isolated_test(a_gpu_that_leaves_the_list_stays_in_ours),
         isolated_test(the_programs_own_init_is_left_alone),
