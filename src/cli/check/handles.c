@@ -102,6 +102,11 @@ static gantry_status try_subject(struct check_worker *worker, const struct subje
     return check_gpu_expect(on.result, expected, ELEMENTS);
 }
 
+static const char *part_at(size_t position)
+{
+    return position < GANTRY_LENGTH(subjects) ? subjects[position].name : NULL;
+}
+
 static void run(struct check_worker *worker)
 {
     for (const struct subject *it = subjects; it < subjects + GANTRY_LENGTH(subjects); it++) {
@@ -129,7 +134,7 @@ const struct check_step check_handles = {
     .heading = "Shared handles",
     .timeout_ms = 40000,
     .needs_gpu = true,
-    .has_parts = true,
+    .part_at = part_at,
     .run = run,
     .advice = "Reinstall that library, and keep the files of other versions off LD_LIBRARY_PATH",
 };

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define KERNEL_MODULE_VERSION "/sys/module/nvidia/version"
+#define PLUGIN "libraries.plugin"
 #define VERSIONS "libraries.versions"
 
 static const struct subject {
@@ -18,16 +19,18 @@ static const struct subject {
     const char *setting;
     const char *purpose; /* NULL: not worth a line if it is absent */
 } subjects[] = {
-    { GANTRY_LIBRARY_CUDA, "cuda", "GANTRY_CUDA_LIBRARY", "comes with NVIDIA's driver" },
-    { GANTRY_LIBRARY_NVML, "nvml", "GANTRY_NVML_LIBRARY", "comes with NVIDIA's driver" },
-    { GANTRY_LIBRARY_CUDART, "cudart", "GANTRY_CUDART_LIBRARY", NULL },
-    { GANTRY_LIBRARY_CUBLAS, "cublas", "GANTRY_CUBLAS_LIBRARY", "is for shared handles" },
-    { GANTRY_LIBRARY_CUBLASLT, "cublaslt", "GANTRY_CUBLASLT_LIBRARY", "is for shared handles" },
-    { GANTRY_LIBRARY_CUDNN, "cudnn", "GANTRY_CUDNN_LIBRARY", "is for shared handles" },
-    { GANTRY_LIBRARY_NCCL, "nccl", "GANTRY_NCCL_LIBRARY", "is for communicators and GIN" },
-    { GANTRY_LIBRARY_HIP, "hip", "GANTRY_HIP_LIBRARY", NULL },
-    { GANTRY_LIBRARY_UCX, "ucx", "GANTRY_UCX_LIBRARY", "carries puts between hosts" },
-    { GANTRY_LIBRARY_PMIX, "pmix", "GANTRY_PMIX_LIBRARY",
+    { GANTRY_LIBRARY_CUDA, "libraries.cuda", "GANTRY_CUDA_LIBRARY", "comes with NVIDIA's driver" },
+    { GANTRY_LIBRARY_NVML, "libraries.nvml", "GANTRY_NVML_LIBRARY", "comes with NVIDIA's driver" },
+    { GANTRY_LIBRARY_CUDART, "libraries.cudart", "GANTRY_CUDART_LIBRARY", NULL },
+    { GANTRY_LIBRARY_CUBLAS, "libraries.cublas", "GANTRY_CUBLAS_LIBRARY", "is for shared handles" },
+    { GANTRY_LIBRARY_CUBLASLT, "libraries.cublaslt", "GANTRY_CUBLASLT_LIBRARY",
+      "is for shared handles" },
+    { GANTRY_LIBRARY_CUDNN, "libraries.cudnn", "GANTRY_CUDNN_LIBRARY", "is for shared handles" },
+    { GANTRY_LIBRARY_NCCL, "libraries.nccl", "GANTRY_NCCL_LIBRARY",
+      "is for communicators and GIN" },
+    { GANTRY_LIBRARY_HIP, "libraries.hip", "GANTRY_HIP_LIBRARY", NULL },
+    { GANTRY_LIBRARY_UCX, "libraries.ucx", "GANTRY_UCX_LIBRARY", "carries puts between hosts" },
+    { GANTRY_LIBRARY_PMIX, "libraries.pmix", "GANTRY_PMIX_LIBRARY",
       "introduces ranks under mpirun and srun" },
 };
 
@@ -101,10 +104,8 @@ static void report_absent(struct check_worker *worker, const struct subject *sub
 static void report_subject(struct check_worker *worker, const struct subject *subject)
 {
     struct copy *copy = &copies[subject->library];
-    const char *path;
-    char name[32];
+    const char *name = subject->name, *path;
 
-    snprintf(name, sizeof(name), "libraries.%s", subject->name);
     if (!check_begin_part(worker, name))
         return;
     check_doing(worker, "loading %s", gantry_library_name(subject->library));
@@ -128,7 +129,7 @@ static void report_subject(struct check_worker *worker, const struct subject *su
 
 static void report_plugin(struct check_worker *worker)
 {
-    static const char name[] = "libraries.plugin", advice[] = "Build or install Gantry again";
+    static const char name[] = PLUGIN, advice[] = "Build or install Gantry again";
     char path[PATH_MAX];
 
     if (!check_begin_part(worker, name))
@@ -222,6 +223,15 @@ static bool compare_cublas_halves(struct check_worker *worker)
     return true;
 }
 
+static const char *part_at(size_t position)
+{
+    size_t count = GANTRY_LENGTH(subjects);
+
+    if (position < count)
+        return subjects[position].name;
+    return position == count ? PLUGIN : position == count + 1 ? VERSIONS : NULL;
+}
+
 static void run(struct check_worker *worker)
 {
     for (size_t i = 0; i < GANTRY_LENGTH(subjects); i++)
@@ -272,7 +282,7 @@ const struct check_step check_libraries = {
     .name = "libraries",
     .heading = "Libraries",
     .timeout_ms = 30000,
-    .has_parts = true,
+    .part_at = part_at,
     .run = run,
     .conclude = conclude,
     .advice = "Reinstall that library; gantry env lists the settings that name another copy",

@@ -38,7 +38,9 @@ struct check_step {
     bool needs_gpu;
     bool is_collective; /* its ranks work together; otherwise each speaks for itself */
     bool is_pairwise;   /* the timeout counts for each round of pairs */
-    bool has_parts;     /* it calls check_begin_part(); not with is_collective */
+    /* If it calls check_begin_part(): the parts' names in order, then NULL. Not with
+     * is_collective. */
+    const char *(*part_at)(size_t position);
     void (*run)(struct check_worker *worker);
     /* Makes results of the lines that are none. May be NULL. `ranks` is as in supervise.h. */
     void (*conclude)(const struct check_step *step, json_t *ranks, struct check_output *output);

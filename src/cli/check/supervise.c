@@ -128,15 +128,35 @@ static void run_children(const struct check_orders *orders, const char *lost_par
     cli_ranks_close(children);
 }
 
-/* Puts a failure where its part began, or else at the end. */
-static void restore_failure(json_t *lines, json_t *failure)
+/* The first line with that text under the key, or else the end. */
+static size_t place_of(json_t *lines, const char *key, const char *text)
 {
     size_t at = 0;
 
     while (at < json_array_size(lines) &&
-           strcmp(check_text(json_array_get(lines, at), "part"), check_text(failure, "name")) != 0)
+           strcmp(check_text(json_array_get(lines, at), key), text) != 0)
         at++;
-    json_array_insert(lines, at, failure);
+    return at;
+}
+
+/* Gives a result to each part that the last attempt has none for: its failure in an earlier one, or
+ * a skip if the step ended in `last_part` before it. */
+static void fill_gaps(const struct check_step *step, json_t *failures, const char *last_part,
+                      json_t *lines)
+{
+    const char *name;
+
+    for (size_t i = 0; (name = step->part_at(i)); i++) {
+        json_t *failure = json_array_get(failures, place_of(failures, "name", name));
+        size_t at = place_of(lines, "part", name);
+
+        if (failure)
+            json_array_insert(lines, at, failure);
+        else if (last_part[0] && at == json_array_size(lines))
+            json_array_append_new(lines, check_result(CLI_SKIP, name, NULL,
+                                                      "not reached: the step ran out of time at %s",
+                                                      last_part));
+    }
 }
 
 /* After a part has hung or crashed, all the others are run again, since a later one may build on
@@ -146,20 +166,19 @@ static void run_parts(const struct check_orders *orders, json_t *ranks)
     gantry_deadline last_start = gantry_deadline_after_ms(RETRY_TIMEOUTS * orders->timeout_ms);
     json_t *failures = json_array(), *lines;
     char lost[MOST_PARTS_BYTES] = "";
+    const char *part;
 
     for (;; json_array_clear(ranks)) {
         run_children(orders, lost, ranks);
         lines = json_object_get(json_array_get(ranks, 0), "lines");
-        const char *part = last_text(lines, "part");
-
+        part = last_text(lines, "part");
         if (!part[0] || gantry_deadline_left_ms(last_start) == 0 ||
             strlen(lost) + strlen(part) + 1 >= sizeof(lost))
             break;
         gantry_text_append(lost, sizeof(lost), "%s%s", lost[0] ? "," : "", part);
         json_array_append(failures, json_array_get(lines, json_array_size(lines) - 1));
     }
-    for (size_t i = 0; i < json_array_size(failures); i++)
-        restore_failure(lines, json_array_get(failures, i));
+    fill_gaps(orders->step, failures, part, lines);
     json_decref(failures);
 }
 
@@ -172,7 +191,7 @@ struct page {
 static gantry_status gather_texts(const struct check_orders *orders, const char *mine,
                                   struct page *pages, char **texts)
 {
-    uint64_t step_ms = orders->timeout_ms * (orders->step->has_parts ? RETRY_TIMEOUTS + 1 : 1);
+    uint64_t step_ms = orders->timeout_ms * (orders->step->part_at ? RETRY_TIMEOUTS + 1 : 1);
     gantry_deadline deadline = gantry_deadline_after_ms(step_ms + MEETING_SLACK_MS);
     struct page page = { .total = strlen(mine) };
 
@@ -221,7 +240,7 @@ gantry_status check_supervise(const struct check_orders *orders, json_t **ranks)
 {
     json_t *found = json_array();
 
-    if (orders->step->has_parts)
+    if (orders->step->part_at)
         run_parts(orders, found);
     else
         run_children(orders, "", found);

@@ -16,7 +16,11 @@ test_a_second_hang_ends_the_step() {
     use_stand_ins
     GANTRY_TEST_MATH_FAULT=load:hang check 1 --only handles --timeout 5s
     expect_json out '[.results[] | .name + " " + .status]
-        == ["handles.cublas fail", "handles.cublaslt fail"]'
+        == ["handles.cublas fail", "handles.cublaslt fail", "handles.cudnn skip"]'
+    expect_result handles.cudnn skip "ran out of time at handles.cublaslt"
+    GANTRY_TEST_MATH_FAULT=load:hang check 1 --only libraries --timeout 5s
+    expect_json out '[.results[] | select(.detail | startswith("not reached")) | .name[10:]]
+        == ["cudnn", "nccl", "hip", "ucx", "pmix", "plugin", "versions"]'
 }
 
 test_a_hung_driver_does_not_stop_the_rest() {
