@@ -53,7 +53,8 @@ typedef struct {
     /* For steady polls of the same fields, so that no GPU holds up the others. Not 0: a GPU that
      * takes longer is left to finish for a later snapshot, and is not waited for while it stays so
      * slow. Meanwhile it keeps its previous state and readings, whose SAMPLE_AGE_SECONDS grows; if
-     * it has none, they are not ready. It has no effect with PEERS. */
+     * it has none, they are not ready. It has no effect with PEERS. Give gpm_wait_ms to the first
+     * snapshot only: it makes a poll of other fields, which discards what a late GPU has read. */
     uint32_t longest_wait_ms;
 } gantry_snapshot_opts;
 
