@@ -6,6 +6,8 @@
 #include "util/clock.h"
 #include "util/macros.h"
 
+#include <string.h>
+
 #define LARGEST_HOST_COPY ((size_t)64 << 10)
 
 /* It is worth a launch once this many items come within this long. */
@@ -78,6 +80,10 @@ bool gantry_helper_submit(struct gantry_gpu_queue *queue, uint64_t now)
     command->target = (uintptr_t)item->target;
     command->bytes = is_add ? 0 : (uint32_t)item->amount;
     command->source = is_add ? item->amount : (uintptr_t)item->source;
+    command->is_immediate =
+        item->kind == GANTRY_COPY_FROM_HOST && item->amount <= sizeof(command->source);
+    if (command->is_immediate)
+        memcpy(&command->source, item->source, item->amount);
     helper->owners[place] = (uint8_t)queue->index;
     queue->submitted++;
     return true;

@@ -129,10 +129,12 @@ DEVICE void serve_copies(const gantry_command *commands, unsigned count)
     for (unsigned i = 0; i < count; i++) {
         const gantry_command *command = &commands[i];
         bool by_warp = count > 2 && command->bytes <= LARGEST_WARP_COPY;
+        const char *from =
+            command->is_immediate ? (const char *)&command->source : (const char *)command->source;
 
         if (command->bytes > 0 && (!by_warp || i % warps == me / WARP))
-            copy((char *)command->target, (const char *)command->source, command->bytes,
-                 by_warp ? me % WARP : me, by_warp ? WARP : GANTRY_HELPER_THREADS);
+            copy((char *)command->target, from, command->bytes, by_warp ? me % WARP : me,
+                 by_warp ? WARP : GANTRY_HELPER_THREADS);
     }
 }
 

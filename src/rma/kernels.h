@@ -18,7 +18,7 @@ struct gantry_command {
     uint32_t bytes; /* 0: adds `source` to the word at `target` */
     uint32_t first_tag;
     uint64_t source;
-    uint32_t unused;
+    uint32_t is_immediate; /* `source` holds the bytes themselves, which spares a read over PCIe */
     uint32_t second_tag;
 };
 

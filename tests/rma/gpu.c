@@ -158,6 +158,39 @@ static void the_helper_does_each_item_once(void **state)
     RUN(1, dense_traffic, "without", .uses_gpu = true, .prepare = no_helper);
 }
 
+/* Densely, for the helper to take them: up to the size that a command holds, and just past it. */
+static void tiny_puts(struct rank *me)
+{
+    enum {
+        COUNT = 512,
+        SLOT = 32
+    };
+    static char expected[COUNT * SLOT], found[sizeof(expected)], source[sizeof(expected)];
+    struct region target = region_open(me, GPU_ALLOCATED, sizeof(expected));
+
+    for (uint64_t round = 1; round <= 8; round++) {
+        make_pattern(source, sizeof(source), round);
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t bytes = 1 + i % 9, offset = i * SLOT + i % 16;
+
+            memcpy(expected + offset, source + i, bytes);
+            assert_ok(gantry_rma_put(me->context, 0, at(&target, offset),
+                                     gantry_place_of(source + i), bytes, NULL));
+            if (round % 2)
+                assert_ok(gantry_context_wait(me->context, SOON));
+        }
+        assert_ok(gantry_context_wait(me->context, SOON));
+        region_read(&target, 0, found, sizeof(found));
+        assert_memory_equal(found, expected, sizeof(found));
+    }
+}
+
+static void tiny_puts_keep_to_their_bytes(void **state)
+{
+    (void)state;
+    RUN(1, tiny_puts, .uses_gpu = true);
+}
+
 static void bulk_copies(struct rank *me)
 {
     enum {
@@ -319,6 +352,7 @@ int run_gpu_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(data_arrives_while_the_target_gpu_is_full),
         cmocka_unit_test(the_helper_does_each_item_once),
+        cmocka_unit_test(tiny_puts_keep_to_their_bytes),
         cmocka_unit_test(large_copies_keep_to_their_range_at_any_alignment),
         cmocka_unit_test(vmm_memory_is_mapped_and_all_is_given_back),
         cmocka_unit_test(a_failed_copy_gives_neither_signal_nor_success),

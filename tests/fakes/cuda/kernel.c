@@ -46,6 +46,14 @@ static void copy(uintptr_t to, uintptr_t from, size_t bytes)
     jobs_done++;
 }
 
+static void store_immediate(const struct gantry_command *command)
+{
+    if (command->bytes == 0 || command->bytes > sizeof(command->source))
+        gpu_violation("an immediate copy does not fit its command");
+    gpu_kernel_write(command->target, &command->source, command->bytes);
+    jobs_done++;
+}
+
 static void play_helper(const void *parameter)
 {
     const struct gantry_helper_launch *launch = parameter;
@@ -63,7 +71,9 @@ static void play_helper(const void *parameter)
             sched_yield();
             continue;
         }
-        if (command->bytes > 0)
+        if (command->is_immediate)
+            store_immediate(command);
+        else if (command->bytes > 0)
             copy(command->target, command->source, command->bytes);
         else
             gpu_kernel_add(command->target, command->source);
