@@ -56,6 +56,8 @@ void gantry_engine_progress(struct gantry_engine *engine)
     engine->must_poll = false;
     if (engine->ucx)
         gantry_ucx_worker_receive(engine->ucx);
+    /* Twice: the peers act in this round on copies that have ended, and theirs start in it. */
+    gantry_engine_progress_gpus(engine);
     GANTRY_LIST_EACH (node, &engine->teams) {
         struct gantry_team *team = GANTRY_LIST_ITEM(node, struct gantry_team, in_engine);
 
