@@ -11,7 +11,14 @@ follows='def follows($library; $name):
     (.results | map({(.name): .status}) | add) as $status
     | $status[$name] == $status["libraries." + $library];'
 
+# check rightly warns of an NCCL that is too old, which is no fault of the GPU's.
+skip_if_nccl_is_old() {
+    ! grep -q '"gate": "nccl-version"' out ||
+        skip "the installed NCCL has no GIN: name another in GANTRY_NCCL_LIBRARY"
+}
+
 expect_all_well() {
+    skip_if_nccl_is_old
     expect_json out '[.results[] | select(.status == "warn" or .status == "fail")] == []'
     expect_json out '[.results[] | select(.name | test("^(health|cuda|transport)")) | .status]
         | length >= 6 and all(. == "pass")'
@@ -34,6 +41,7 @@ test_every_pair_of_a_job_passes() {
 test_a_closed_gate_is_named() {
     NCCL_GIN_ENABLE=0 expect_exit 0 gantry check --only nccl.gin --json
     ! grep -q '"skip"' out || skip "no NCCL"
+    skip_if_nccl_is_old
     expect_json out '.results[0] | .status == "warn" and .gate == "settings"'
 }
 
