@@ -3,7 +3,7 @@ gantry_add_area(rma SOURCES
     post.c progress.c register.c request.c shared.c socket.c staging.c team.c wait.c window.c
     interfaces.c tcp.c call.c
     link_shm.c link_ucx.c
-    ucx/channel.c ucx/context.c ucx/operation.c ucx/packet.c ucx/pages.c ucx/plan.c
+    ucx/channel.c ucx/context.c ucx/exit.c ucx/operation.c ucx/packet.c ucx/pages.c ucx/plan.c
     ucx/porter.c ucx/rail.c ucx/receive.c ucx/send.c ucx/worker.c
     gpu.c gpu_bulk.c gpu_helper.c gpu_queue.c gpu_stream.c
     memory.c memory_host.c

@@ -6,6 +6,7 @@
 #include "rma/secret.h"
 #include "rma/socket.h"
 #include "rma/team.h"
+#include "rma/ucx/exit.h"
 #include "util/clock.h"
 
 #include <string.h>
@@ -264,7 +265,7 @@ static bool ucx_let_go(struct gantry_peer *peer)
     bool has_stopped = gantry_ucx_sender_stop(link, gives_up);
 
     has_stopped &= gantry_ucx_receiver_stop(link, gives_up);
-    if (has_stopped)
+    if (has_stopped || gantry_ucx_exit_has_begun())
         return true;
     if (cut(link, now - link->ended_at) && !link->cut_at)
         link->cut_at = now;
@@ -296,6 +297,9 @@ static void ucx_close(struct gantry_peer *peer)
 {
     struct gantry_ucx_link *link = peer->link_state;
 
+    /* Operations that will now never end still point into it. */
+    if (gantry_ucx_exit_has_begun())
+        return;
     if (link->worker) {
         gantry_engine_lock(peer->team->engine);
         leave_worker(link);

@@ -4,6 +4,7 @@
 #include "base/loader.h"
 #include "rma/engine.h"
 #include "rma/team.h"
+#include "rma/ucx/link.h"
 #include "util/clock.h"
 
 #include <arpa/inet.h>
@@ -200,6 +201,48 @@ static void nothing_is_printed(void **state)
     close(output);
 }
 
+static struct rank *exiting;
+
+static void outlive_rank_1(int status, void *unused)
+{
+    const struct gantry_ucx_link *link = link_to(exiting, 1);
+
+    reach_stage(exiting, 1);
+    for (gantry_deadline deadline = SOON; gantry_team_status(exiting->team) == GANTRY_OK;) {
+        assert_true(gantry_deadline_left_ms(deadline) > 0);
+        gantry_sleep_ns(GANTRY_NS_PER_MS);
+    }
+    for (unsigned rail = 0; rail < GANTRY_UCX_MOST_RAILS; rail++)
+        assert_true(!link->channels[rail] || link->channels[rail]->failure == GANTRY_UCS_OK);
+    gantry_team_close(exiting->team);
+}
+
+/* A handler that is added this late runs after every library's destructors. */
+__attribute__((destructor)) static void linger(void)
+{
+    if (exiting)
+        on_exit(outlive_rank_1, NULL);
+}
+
+/* Rank 1 dies while rank 0 is exiting with its team open. UCX must not get to see that. */
+static void exit_slowly(struct rank *me)
+{
+    exchange_all(me, HOST_HEAP, MIB);
+    barrier(me);
+    if (me->rank == 0) {
+        exiting = me;
+        leaks_on_purpose = true;
+        exit(0);
+    }
+    await_stage(me, 1);
+    _exit(0);
+}
+
+static void ucx_is_left_alone_after_its_destructors(void **state)
+{
+    RUN(2, exit_slowly);
+}
+
 static void a_child_is_told_why_it_cannot_use_ucx(void)
 {
     struct pair parent = pair_connect();
@@ -293,6 +336,7 @@ int run_guest_tests(void)
         isolated_test(asking_for_the_version_changes_nothing),
         isolated_test(a_team_on_one_host_needs_no_ucx_and_no_interface),
         cmocka_unit_test(nothing_is_printed),
+        cmocka_unit_test(ucx_is_left_alone_after_its_destructors),
         isolated_test(a_child_is_told_why_it_cannot_use_ucx),
         cmocka_unit_test(an_idle_team_sleeps),
         cmocka_unit_test(a_slow_target_pushes_back),

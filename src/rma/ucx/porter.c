@@ -4,6 +4,7 @@
 #include "rma/engine.h"
 #include "rma/ucx/channel.h"
 #include "rma/ucx/context.h"
+#include "rma/ucx/exit.h"
 #include "rma/ucx/operation.h"
 #include "util/clock.h"
 
@@ -65,13 +66,14 @@ static void *run(void *argument)
     uint64_t worked_at = 0;
 
     gantry_ucx_enter();
-    for (;;) {
+    while (gantry_ucx_exit_hold()) {
         bool has_worked = rail->ucx->ucp_worker_progress(rail->handle) > 0;
 
         if (gantry_ucx_rail_was_called(rail) || has_news(porter)) {
             tend(porter);
             has_worked = true;
         }
+        gantry_ucx_exit_release();
         if (atomic_load(&porter->is_stopping))
             break;
         if (has_worked)

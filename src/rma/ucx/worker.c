@@ -2,6 +2,7 @@
 
 #include "rma/engine.h"
 #include "rma/ucx/context.h"
+#include "rma/ucx/exit.h"
 #include "rma/ucx/link.h"
 
 #include <sys/epoll.h>
@@ -12,6 +13,7 @@ static bool is_forked;
 void gantry_ucx_worker_note_fork(void)
 {
     is_forked = true;
+    gantry_ucx_exit_note_fork();
 }
 
 static gantry_ucs_status on_packet(void *argument, const void *header, size_t header_bytes,
@@ -149,11 +151,14 @@ void gantry_ucx_worker_receive(struct gantry_ucx_worker *worker)
 {
     struct gantry_ucx_rail *rail = &worker->rails[0];
 
+    if (!gantry_ucx_exit_hold())
+        return;
     gantry_ucx_enter();
     worker->engine->work += worker->ucx->ucp_worker_progress(rail->handle);
     if (gantry_ucx_rail_was_called(rail))
         gantry_ucx_channels_tend(rail);
     gantry_ucx_leave();
+    gantry_ucx_exit_release();
 }
 
 void gantry_ucx_worker_send(struct gantry_ucx_worker *worker)
@@ -171,6 +176,8 @@ bool gantry_ucx_worker_arm(struct gantry_ucx_worker *worker)
 {
     struct epoll_event event = { .events = EPOLLIN | EPOLLONESHOT };
 
+    if (gantry_ucx_exit_has_begun())
+        return true;
     gantry_ucx_enter();
     gantry_ucs_status status = worker->ucx->ucp_worker_arm(worker->rails[0].handle);
 
