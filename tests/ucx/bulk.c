@@ -8,7 +8,12 @@
 
 #include <linux/tcp.h>
 #include <netinet/in.h>
+#include <sched.h>
 #include <signal.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define MOST_DESCRIPTORS 256
 
@@ -52,6 +57,51 @@ static void a_link_is_as_wide_as_its_narrower_end(void **state)
         threads = cases[i].threads;
         RUN(2, spread, &cases[i].connections, .uses_gpu = true, .prepare = set_threads);
     }
+}
+
+/* As in a container that sees the host's RDMA ports in /sys, and has no devices for them. */
+static bool show_an_unusable_port(void)
+{
+    static const char *const directories[] = { "/sys/class/net", "/sys/class/infiniband",
+                                               "/sys/class/infiniband/absent",
+                                               "/sys/class/infiniband/absent/ports",
+                                               "/sys/class/infiniband/absent/ports/1" };
+
+    if (unshare(CLONE_NEWNS) != 0 || mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL) != 0 ||
+        mount("tmpfs", "/sys/class", "tmpfs", 0, NULL) != 0)
+        return false;
+    for (size_t i = 0; i < GANTRY_LENGTH(directories); i++)
+        assert_int_equal(mkdir(directories[i], 0755), 0);
+    assert_int_equal(symlink("/sys/devices/virtual/net/lo", "/sys/class/net/lo"), 0);
+    return true;
+}
+
+static void move_beside_a_port(uint32_t rank)
+{
+    assert_true(show_an_unusable_port());
+}
+
+static void expect_a_plan_for_tcp(struct rank *me)
+{
+    struct gantry_ucx_plan hoped_for;
+
+    assert_ok(gantry_ucx_plan_make(1, true, &hoped_for));
+    assert_true(hoped_for.has_rdma);
+    assert_false(me->team->engine->ucx->plan.has_rdma);
+    exchange_all(me, HOST_HEAP, 3 * MIB);
+}
+
+static void a_port_that_ucx_cannot_use_counts_for_nothing(void **state)
+{
+    pid_t trial = test_fork();
+    int status;
+
+    if (trial == 0)
+        _exit(!show_an_unusable_port());
+    assert_int_equal(waitpid(trial, &status, 0), trial);
+    if (status != 0)
+        skip(); /* it needs the right to mount */
+    RUN(2, expect_a_plan_for_tcp, .prepare = move_beside_a_port);
 }
 
 /* More pieces than the ring of messages holds, behind a signal that shifts them. */
@@ -247,6 +297,7 @@ int run_bulk_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_is_as_wide_as_its_narrower_end),
+        cmocka_unit_test(a_port_that_ucx_cannot_use_counts_for_nothing),
         cmocka_unit_test(a_fragment_is_cut_to_the_room_for_its_pieces),
         cmocka_unit_test(a_link_ends_with_any_of_its_connections),
         cmocka_unit_test(waiting_for_room_loses_no_one),

@@ -3,6 +3,7 @@
 #include "ucx/suites.h"
 
 #include "rma/interfaces.h"
+#include "rma/ucx/context.h"
 #include "rma/ucx/packet.h"
 #include "rma/ucx/pages.h"
 #include "rma/ucx/plan.h"
@@ -50,6 +51,24 @@ static void our_variable_beats_nccls(void)
     setenv("NCCL_SOCKET_IFNAME", "lo", 1);
     assert_fails(gantry_interfaces_find(&found), GANTRY_ERR_NOT_FOUND, "is \"absent\"");
     assert_contains(gantry_last_error(), "there are: lo");
+}
+
+static bool names_rdma(const char *text)
+{
+    FILE *report = fmemopen((char *)text, strlen(text), "r");
+    bool names = gantry_ucx_report_names_rdma(report);
+
+    fclose(report);
+    return names;
+}
+
+static void rdma_ports_are_found_in_ucxs_report(void **state)
+{
+#define TCP_ONLY \
+    "#\n#            md 0  :  tcp\n#      resource 0  :  md 0  dev 0  flags -- tcp/eth0\n"
+    assert_false(names_rdma(TCP_ONLY "#\n# memory: 0.00MB, file descriptors: 2\n"));
+    assert_true(
+        names_rdma(TCP_ONLY "#      resource 1  :  md 1  dev 1  flags -- rc_verbs/mlx5_0:1\n"));
 }
 
 static void pages_are_taken_lowest_first_and_come_back(void **state)
@@ -166,6 +185,7 @@ int run_part_tests(void)
         cmocka_unit_test(patterns_have_nccls_syntax),
         isolated_test(nccls_variable_is_the_default),
         isolated_test(our_variable_beats_nccls),
+        cmocka_unit_test(rdma_ports_are_found_in_ucxs_report),
         cmocka_unit_test(pages_are_taken_lowest_first_and_come_back),
         cmocka_unit_test(segments_shrink_as_connections_grow_many),
         cmocka_unit_test(packets_may_overtake_each_other),

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 
 #define SEGMENT_HEADER_BYTES 256
+#define REPORT_BYTES ((size_t)64 << 10)
 
 /* Each gives way to the UCX_ variable of its name. */
 static const struct {
@@ -144,4 +145,34 @@ gantry_status gantry_ucx_context_open(const struct gantry_ucx *ucx,
     if (gantry_ucx_check(ucx, status, plan->devices) != GANTRY_OK)
         return gantry_fail(GANTRY_ERR_VENDOR, "UCX cannot start on %s", gantry_last_error());
     return GANTRY_OK;
+}
+
+/* UCX tells its devices only in a report, where each ends a line:
+ *     #      resource 1  :  md 1  dev 1  flags -- rc_verbs/mlx5_0:1 */
+bool gantry_ucx_report_names_rdma(FILE *report)
+{
+    char line[256], device[64];
+
+    while (fgets(line, sizeof(line), report)) {
+        if (sscanf(line, "# resource %*[^/]/%63s", device) == 1 && strchr(device, ':'))
+            return true;
+    }
+    return false;
+}
+
+bool gantry_ucx_context_lacks_rdma(const struct gantry_ucx *ucx, struct ucp_context *context)
+{
+    FILE *report = fmemopen(NULL, REPORT_BYTES, "w+");
+
+    if (!report)
+        return false;
+    gantry_ucx_enter();
+    ucx->ucp_context_print_info(context, report);
+    gantry_ucx_leave();
+    rewind(report);
+
+    bool lacks = !gantry_ucx_report_names_rdma(report);
+
+    fclose(report);
+    return lacks;
 }

@@ -17,4 +17,9 @@ void gantry_ucx_leave(void);
 gantry_status gantry_ucx_check(const struct gantry_ucx *ucx, gantry_ucs_status status,
                                const char *what);
 
+/* Whether UCX can use none of the RDMA ports that it was offered. */
+bool gantry_ucx_context_lacks_rdma(const struct gantry_ucx *ucx, struct ucp_context *context);
+/* Reads what ucp_context_print_info() wrote. */
+bool gantry_ucx_report_names_rdma(FILE *report);
+
 #endif

@@ -53,7 +53,7 @@ static void add_rdma_ports(char *devices, const char *wanted)
     globfree(&ports);
 }
 
-static gantry_status choose_devices(char *devices)
+static gantry_status choose_devices(char *devices, bool offers_rdma)
 {
     const char *wanted = secure_getenv("UCX_NET_DEVICES");
     struct gantry_interfaces interfaces;
@@ -61,7 +61,8 @@ static gantry_status choose_devices(char *devices)
     GANTRY_CHECK(gantry_interfaces_find(&interfaces));
     for (size_t i = 0; i < interfaces.count; i++)
         add_device(devices, wanted, interfaces.list[i].name);
-    add_rdma_ports(devices, wanted);
+    if (offers_rdma)
+        add_rdma_ports(devices, wanted);
     if (!devices[0])
         return gantry_fail(GANTRY_ERR_NOT_FOUND,
                            "UCX_NET_DEVICES=%s leaves none of the chosen interfaces, such as %s; "
@@ -108,10 +109,10 @@ size_t gantry_ucx_plan_segment(unsigned porters, unsigned peers)
     return GANTRY_MAX(GANTRY_MIN(share, GANTRY_UCX_LARGEST_SEGMENT), LEAST_SEGMENT);
 }
 
-gantry_status gantry_ucx_plan_make(unsigned peers, struct gantry_ucx_plan *out)
+gantry_status gantry_ucx_plan_make(unsigned peers, bool offers_rdma, struct gantry_ucx_plan *out)
 {
     out->devices[0] = '\0';
-    GANTRY_CHECK(choose_devices(out->devices));
+    GANTRY_CHECK(choose_devices(out->devices, offers_rdma));
     out->has_rdma = strchr(out->devices, ':'); /* which only an RDMA port's name has */
     GANTRY_CHECK(choose_porters(out));
     out->segment_bytes = gantry_ucx_plan_segment(out->porters, peers);

@@ -21,7 +21,7 @@ struct gantry_ucx_plan {
 };
 
 /* `peers` is the number of a team's ranks that are reached through UCX, and is not 0. */
-gantry_status gantry_ucx_plan_make(unsigned peers, struct gantry_ucx_plan *out);
+gantry_status gantry_ucx_plan_make(unsigned peers, bool offers_rdma, struct gantry_ucx_plan *out);
 
 /* How many of the porters each of those peers gets a connection to. */
 unsigned gantry_ucx_plan_width(unsigned porters, unsigned peers);

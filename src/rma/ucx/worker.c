@@ -44,32 +44,46 @@ static gantry_ucs_status on_porters_packet(void *argument, const void *header, s
     return status;
 }
 
-static gantry_status add_rail(struct gantry_ucx_worker *worker, const struct gantry_ucx_plan *plan)
+static gantry_status add_rail(struct gantry_ucx_worker *worker)
 {
     unsigned index = worker->rail_count++;
     struct gantry_ucx_rail *rail = &worker->rails[index];
 
     *rail = (struct gantry_ucx_rail){ worker->ucx, worker->engine, worker, index };
     if (!gantry_ucx_rail_has_porter(rail))
-        return gantry_ucx_rail_open(rail, plan, on_packet);
-    GANTRY_CHECK(gantry_ucx_rail_open(rail, plan, on_porters_packet));
+        return gantry_ucx_rail_open(rail, &worker->plan, on_packet);
+    GANTRY_CHECK(gantry_ucx_rail_open(rail, &worker->plan, on_porters_packet));
     return gantry_ucx_porter_start(&worker->porters[index - 1], rail);
+}
+
+/* A port may be down, or not be given to this container, or UCX may have no transport for it. TCP
+ * then needs the plan that it would get on a host without ports. */
+static gantry_status add_first_rail(struct gantry_ucx_worker *worker, unsigned peers)
+{
+    struct gantry_ucx_plan *plan = &worker->plan;
+
+    GANTRY_CHECK(gantry_ucx_plan_make(peers, true, plan));
+    GANTRY_CHECK(add_rail(worker));
+    if (!plan->has_rdma || !gantry_ucx_context_lacks_rdma(worker->ucx, worker->rails[0].context))
+        return GANTRY_OK;
+    GANTRY_CHECK(gantry_ucx_plan_make(peers, false, plan));
+    gantry_ucx_rail_close(&worker->rails[--worker->rail_count]);
+    return add_rail(worker);
 }
 
 static gantry_status start(struct gantry_ucx_worker *worker, unsigned peers)
 {
     struct epoll_event event = { .events = EPOLLONESHOT };
-    struct gantry_ucx_plan plan;
 
     GANTRY_CHECK(gantry_ucx_start(&worker->ucx));
-    GANTRY_CHECK(gantry_ucx_plan_make(peers, &plan));
     GANTRY_CHECK(
         gantry_depot_create(GANTRY_UCX_INBOX_BYTES + GANTRY_UCX_LANDING_BYTES, &worker->memory));
     gantry_pages_init(&worker->landing, worker->memory->base, GANTRY_UCX_LANDING_BYTES);
     gantry_pages_init(&worker->inboxes, worker->memory->base + GANTRY_UCX_LANDING_BYTES,
                       GANTRY_UCX_INBOX_BYTES);
-    while (worker->rail_count <= plan.porters)
-        GANTRY_CHECK(add_rail(worker, &plan));
+    GANTRY_CHECK(add_first_rail(worker, peers));
+    while (worker->rail_count <= worker->plan.porters)
+        GANTRY_CHECK(add_rail(worker));
     if (epoll_ctl(worker->engine->epoll, EPOLL_CTL_ADD, worker->rails[0].events, &event) != 0)
         return gantry_fail_errno("cannot watch UCX's events");
     return GANTRY_OK;

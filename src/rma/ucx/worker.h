@@ -16,6 +16,7 @@ struct gantry_ucx_worker {
     /* Fixed. */
     const struct gantry_ucx *ucx;
     struct gantry_engine *engine;
+    struct gantry_ucx_plan plan;
     unsigned rail_count;
     struct gantry_ucx_rail rails[GANTRY_UCX_MOST_RAILS];
     struct gantry_ucx_porter porters[GANTRY_UCX_MOST_PORTERS];
