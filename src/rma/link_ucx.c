@@ -176,9 +176,11 @@ static gantry_status join_rails(struct gantry_ucx_link *link, const struct gantr
 
     GANTRY_CHECK(join_rail(link, 0, frame, offer, 0));
     link->width = GANTRY_MIN(link->width, offer->width);
+    /* NOLINTBEGIN(clang-analyzer-core.DivideZero): an end without porters has a width of 0 */
     for (unsigned turn = first; turn < first + link->width; turn++)
         GANTRY_CHECK(join_rail(link, 1 + turn % (worker->rail_count - 1), frame, offer,
                                1 + turn % (offer->rail_count - 1)));
+    /* NOLINTEND(clang-analyzer-core.DivideZero) */
     return GANTRY_OK;
 }
 
