@@ -158,6 +158,46 @@ static void a_link_ends_with_any_of_its_connections(void **state)
     RUN(2, break_a_porters_channel, .prepare = set_threads);
 }
 
+/* Both ends forget their channel, and rank 0 makes and forgets one more, which rank 1 never does.
+ */
+static void put_while_out_of_step(struct rank *me)
+{
+    struct gantry_ucx_channel *channel = link_to(me, 1 - me->rank)->channels[0];
+
+    gantry_engine_lock(me->team->engine);
+    uint64_t remote_id = channel->remote_id++;
+
+    if (me->rank == 0) {
+        assert_ok(gantry_ucx_channel_acquire(channel->rail, remote_id, channel->address,
+                                             channel->rail->address_bytes, &channel));
+        channel->remote_id++;
+        gantry_ucx_channel_release(channel);
+    }
+    gantry_engine_unlock(me->team->engine);
+
+    struct rank next = another_team(me);
+    struct region region = region_open(&next, HOST_HEAP, MIB);
+
+    if (me->rank == 1) {
+        region_fill(&region, 0, MIB, 1);
+        assert_ok(gantry_rma_put(next.context, 0, at(&region, 0), at(&region, 0), MIB, NULL));
+        assert_fails(gantry_context_wait(next.context, SOON), GANTRY_ERR_PEER_LOST, "rank 0");
+    } else {
+        assert_fails(gantry_signal_wait(at(&region, 0), 1, 1, SOON, NULL), GANTRY_ERR_CORRUPT,
+                     "connect again");
+        region_expect(&region, 0, MIB, 0);
+    }
+    region_close(&region);
+    gantry_team_close(next.team);
+    exchange_all(me, HOST_HEAP, MIB);
+}
+
+static void a_fetch_that_could_not_be_stopped_is_never_begun(void **state)
+{
+    threads = "00";
+    RUN(2, put_while_out_of_step, .prepare = set_threads);
+}
+
 /* As if other peers had stalled in the middle of so many fetches. */
 static void occupy_fetches(struct rank *me, int count)
 {
@@ -300,6 +340,7 @@ int run_bulk_tests(void)
         cmocka_unit_test(a_port_that_ucx_cannot_use_counts_for_nothing),
         cmocka_unit_test(a_fragment_is_cut_to_the_room_for_its_pieces),
         cmocka_unit_test(a_link_ends_with_any_of_its_connections),
+        cmocka_unit_test(a_fetch_that_could_not_be_stopped_is_never_begun),
         cmocka_unit_test(waiting_for_room_loses_no_one),
         cmocka_unit_test(senders_take_turns),
         cmocka_unit_test(a_sender_that_stalls_is_lost_at_the_deadline),

@@ -171,20 +171,6 @@ static void message_numbers_wrap(void **state)
     RUN(2, count_far);
 }
 
-static struct rank another_team(struct rank *me)
-{
-    gantry_team_handle mine, all[2];
-    gantry_listener *listener;
-    struct rank other = *me;
-
-    assert_ok(gantry_listener_open(&mine, &listener));
-    assert_ok(gantry_team_allgather(me->team, &mine, sizeof(mine), SOON, all));
-    assert_ok(gantry_team_connect(listener, all, 2, me->rank, NULL, &other.team));
-    gantry_listener_close(listener);
-    assert_ok(gantry_context_open(other.team, &other.context));
-    return other;
-}
-
 static void teams_come_and_go(struct rank *me)
 {
     for (int round = 0; round < 12; round++) {

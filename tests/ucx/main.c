@@ -14,6 +14,20 @@ struct gantry_ucx_link *link_to(const struct rank *me, uint32_t rank)
     return me->team->peers[rank].link_state;
 }
 
+struct rank another_team(struct rank *me)
+{
+    gantry_team_handle mine, all[2];
+    gantry_listener *listener;
+    struct rank other = *me;
+
+    assert_ok(gantry_listener_open(&mine, &listener));
+    assert_ok(gantry_team_allgather(me->team, &mine, sizeof(mine), SOON, all));
+    assert_ok(gantry_team_connect(listener, all, 2, me->rank, NULL, &other.team));
+    gantry_listener_close(listener);
+    assert_ok(gantry_context_open(other.team, &other.context));
+    return other;
+}
+
 gantry_peer_info describe(const struct rank *me, uint32_t rank)
 {
     gantry_peer_info info = { sizeof(info) };

@@ -13,6 +13,9 @@ int run_strain_tests(void);
 gantry_peer_info describe(const struct rank *me, uint32_t rank);
 struct gantry_ucx_link *link_to(const struct rank *me, uint32_t rank);
 
+/* Collective, for two ranks. The caller closes its team. */
+struct rank another_team(struct rank *me);
+
 /* Collective: each rank puts that many bytes to every other, and gets as many from it. */
 void exchange_all(struct rank *me, enum flavour flavour, size_t bytes);
 

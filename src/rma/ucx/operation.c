@@ -46,8 +46,9 @@ static void *call_ucx(struct gantry_ucx_operation *operation)
     if (task->verb == GANTRY_UCX_FETCH)
         return rail->ucx->ucp_am_recv_data_nbx(rail->handle, task->remote, task->data, task->bytes,
                                                &param);
-    param.flags = task->verb == GANTRY_UCX_SEND ? GANTRY_UCP_AM_SEND_FLAG_EAGER
-                                                : GANTRY_UCP_AM_SEND_FLAG_RNDV;
+    param.flags = task->verb == GANTRY_UCX_SEND
+                      ? GANTRY_UCP_AM_SEND_FLAG_EAGER
+                      : GANTRY_UCP_AM_SEND_FLAG_RNDV | GANTRY_UCP_AM_SEND_FLAG_REPLY;
     return rail->ucx->ucp_am_send_nbx(channel->endpoint, GANTRY_UCX_PACKET_ID, task->header,
                                       task->header_bytes, task->data, task->bytes, &param);
 }

@@ -41,6 +41,7 @@ struct gantry_ucx_packet {
     size_t bytes;
     bool is_remote;
     unsigned rail;
+    const void *endpoint; /* that a remote payload would be fetched through */
 };
 
 /* Messages that have arrived, and that the engine has yet to take. */

@@ -8,6 +8,17 @@
 #include "rma/window.h"
 #include "util/clock.h"
 
+/* Only closing its endpoint stops a fetch, so it has to be our channel's. It is another if the two
+ * ends have made different numbers of endpoints, and UCX has paired the wrong ones. */
+static bool is_fetchable(const struct gantry_ucx_link *link, const struct gantry_ucx_packet *packet)
+{
+    const struct gantry_ucx_channel *channel = link->channels[packet->rail];
+
+    /* Nothing is fetched over a broken channel. */
+    return !packet->is_remote || (channel && (channel->failure != GANTRY_UCS_OK ||
+                                              packet->endpoint == channel->endpoint));
+}
+
 bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_ucx_packet *packet)
 {
     struct gantry_ucx_envelope envelope;
@@ -24,9 +35,10 @@ bool gantry_ucx_deliver(struct gantry_ucx_worker *worker, const struct gantry_uc
     link->greeted_rails |= 1U << packet->rail;
     link->peer->was_heard = true;
     link->receiver.flaw =
-        packet->is_remote && !link->channels[packet->rail]
-            ? "a payload over a connection that is not the link's"
-            : gantry_ucx_packet_unpack(packet, &envelope, &link->receiver.arrivals);
+        is_fetchable(link, packet)
+            ? gantry_ucx_packet_unpack(packet, &envelope, &link->receiver.arrivals)
+            : "a payload over a connection that is not the link's: if an earlier team failed, "
+              "close all teams of one of the two ranks, and connect again";
     return !link->receiver.flaw;
 }
 

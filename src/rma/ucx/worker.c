@@ -21,11 +21,11 @@ static gantry_ucs_status on_packet(void *argument, const void *header, size_t he
                                    const struct gantry_ucp_am_recv_param *param)
 {
     const struct gantry_ucx_rail *rail = argument;
-    struct gantry_ucx_packet packet = {
-        header,     header_bytes, data, bytes, param->recv_attr & GANTRY_UCP_AM_RECV_ATTR_FLAG_RNDV,
-        rail->index
-    };
+    struct gantry_ucx_packet packet = { header, header_bytes, data, bytes, .rail = rail->index };
 
+    packet.is_remote = param->recv_attr & GANTRY_UCP_AM_RECV_ATTR_FLAG_RNDV;
+    if (param->recv_attr & GANTRY_UCP_AM_RECV_ATTR_FIELD_REPLY_EP)
+        packet.endpoint = param->reply_ep;
     return gantry_ucx_deliver(rail->worker, &packet) && packet.is_remote ? GANTRY_UCS_INPROGRESS
                                                                          : GANTRY_UCS_OK;
 }

@@ -49,8 +49,10 @@ static void compare_constants()
     SAME_CONSTANT(UCP_AM_HANDLER_PARAM_FIELD_CB);
     SAME_CONSTANT(UCP_AM_HANDLER_PARAM_FIELD_ARG);
     SAME_CONSTANT(UCP_AM_FLAG_WHOLE_MSG);
+    SAME_CONSTANT(UCP_AM_SEND_FLAG_REPLY);
     SAME_CONSTANT(UCP_AM_SEND_FLAG_EAGER);
     SAME_CONSTANT(UCP_AM_SEND_FLAG_RNDV);
+    SAME_CONSTANT(UCP_AM_RECV_ATTR_FIELD_REPLY_EP);
     SAME_CONSTANT(UCP_AM_RECV_ATTR_FLAG_RNDV);
     SAME_CONSTANT(UCS_LOG_LEVEL_FATAL);
     SAME_CONSTANT(UCS_LOG_LEVEL_ERROR);
@@ -82,6 +84,7 @@ static void compare_structs()
     SAME_FIELD(ucp_mem_map_params, length);
     SAME_FIELD(ucp_mem_map_params, memory_type);
     SAME_FIELD(ucp_am_recv_param, recv_attr);
+    SAME_FIELD(ucp_am_recv_param, reply_ep);
     SAME_FIELD(ucp_am_handler_param, field_mask);
     SAME_FIELD(ucp_am_handler_param, id);
     SAME_FIELD(ucp_am_handler_param, flags);
