@@ -58,6 +58,8 @@ struct rma_link_ops {
     bool shares_memory;
     /* Longer fragments are sent in pieces of this size. */
     size_t max_payload;
+    /* From this size on, payloads are sent faster if they lie side by side in staging; or 0. */
+    size_t min_coalesced;
     /* How long messages may still arrive after the control socket has hung up. */
     uint32_t lag_ms;
 

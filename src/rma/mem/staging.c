@@ -7,7 +7,7 @@ static const struct {
     unsigned eighths; /* of the pool */
 } sizes[RMA_SLOT_SIZES] = {
     [RMA_SLOT_SMALL] = { RMA_SMALL_SLOT_BYTES, 1 },
-    [RMA_SLOT_MEDIUM] = { (size_t)256 << 10, 2 },
+    [RMA_SLOT_MEDIUM] = { RMA_MEDIUM_SLOT_BYTES, 2 },
     [RMA_SLOT_LARGE] = { RMA_MAX_SLOT_BYTES, 5 },
 };
 

@@ -8,6 +8,7 @@
 #define RMA_MAX_SLOT_BYTES ((size_t)4 << 20)
 #define RMA_STAGING_ALIGNMENT 128 /* of what shares a slot: a GPU's cache line */
 #define RMA_SMALL_SLOT_BYTES ((size_t)8 << 10)
+#define RMA_MEDIUM_SLOT_BYTES ((size_t)256 << 10)
 
 enum {
     RMA_SLOT_SMALL,

@@ -56,13 +56,12 @@ static bool open_slot(struct rma_peer *peer, size_t wanted)
 static char *stage(struct rma_peer *peer, struct rma_outgoing *entry, size_t *bytes)
 {
     struct rma_outbound *out = peer->out;
-    /* A network link sends neighbours in one write, and no small slot holds two of these. */
-    bool wants_neighbours =
-        out->slot_user && !peer->link.ops->shares_memory && *bytes > RMA_SMALL_SLOT_BYTES / 2;
+    size_t min_coalesced = peer->link.ops->min_coalesced;
+    bool wants_neighbours = out->slot_user && min_coalesced > 0 && *bytes >= min_coalesced;
 
     if (out->slot_user && *bytes <= (size_t)(out->slot_end - out->slot_next))
         out->slot_user->is_staged = false;
-    else if (!(wants_neighbours && open_slot(peer, GANTRY_MAX(*bytes, RMA_SMALL_SLOT_BYTES + 1))) &&
+    else if (!(wants_neighbours && open_slot(peer, GANTRY_MAX(*bytes, RMA_MEDIUM_SLOT_BYTES))) &&
              !open_slot(peer, *bytes))
         return NULL;
     char *place = out->slot_next;

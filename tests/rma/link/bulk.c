@@ -1,10 +1,13 @@
 /* Large payloads: the I/O threads that carry them, and the loans that they wait for. */
 #include "rma/link/suites.h"
 
+#include "fakes/cuda/fake_cuda.h"
 #include "rma/core/engine.h"
 #include "rma/core/team.h"
 #include "rma/link/net/link.h"
 #include "rma/link/net/worker.h"
+#include "rma/mem/gpu/gpu.h"
+#include "rma/mem/gpu/progress.h"
 #include "rma/proto/progress.h"
 #include "util/clock.h"
 
@@ -97,7 +100,7 @@ static size_t token_bytes(size_t i)
 {
     static const size_t sizes[] = { 7168, 14352, 4097, 32 * KIB, 5001 };
 
-    return i % 37 == 36 ? i % 100 + 1 : sizes[i / 80];
+    return i % 37 == 36 || (i / 80 == 1 && i % 2) ? i % 100 + 1 : sizes[i / 80];
 }
 
 static bool has_coalesced(struct rank *me)
@@ -142,6 +145,81 @@ static void scatter_tokens(struct rank *me)
 static void staged_tokens_share_writes(void **state)
 {
     RUN(2, scatter_tokens, .uses_gpu = true);
+}
+
+/* NCCL EP's high-throughput dispatch puts a token, and then its weights from another array. */
+#define TOKEN_BYTES (14 * KIB)
+#define WEIGHTS_BYTES 512
+#define ENTRY_BYTES (TOKEN_BYTES + WEIGHTS_BYTES)
+#define SLOTS 4
+#define ENTRIES (SLOTS * (RMA_MEDIUM_SLOT_BYTES / ENTRY_BYTES))
+
+/* Ends a hold on the streams so that all copies have ended before the link sees the first. */
+static void stage_at_once(struct rma_engine *engine)
+{
+    gantry_rma_engine_lock(engine);
+    gantry_rma_engine_progress(engine);
+    FAKE(fake_cuda_hold_streams, false);
+    for (gantry_deadline deadline = SOON; rma_gpu_queue_is_busy(&engine->gpus->outbound);) {
+        assert_true(gantry_deadline_left_ms(deadline) > 0);
+        gantry_rma_gpu_progress(engine->gpus);
+        gantry_sleep_ns(GANTRY_NS_PER_MS / 10);
+    }
+    gantry_rma_engine_keep_polling(engine);
+    gantry_rma_engine_unlock(engine);
+}
+
+static void expect_two_writes_a_slot(struct rank *me)
+{
+    const struct rma_net_sender *sender = &link_to(me, 1)->sender;
+    size_t tokens = 0;
+
+    gantry_rma_engine_lock(me->team->engine);
+    uint64_t writes = sender->transfers_begun;
+
+    for (uint64_t i = 0; i < writes; i++)
+        tokens += sender->entries[sender->transfers[i]].bytes / TOKEN_BYTES;
+    gantry_rma_engine_unlock(me->team->engine);
+    assert_int_equal(writes, 2 * SLOTS);
+    assert_int_equal(tokens, ENTRIES);
+}
+
+static void dispatch(struct rank *me)
+{
+    struct region tokens = region_open(me, GPU_PLAIN, ENTRIES * TOKEN_BYTES),
+                  weights = region_open(me, GPU_PLAIN, ENTRIES * WEIGHTS_BYTES),
+                  target = region_open(me, GPU_PLAIN, ENTRIES * ENTRY_BYTES);
+
+    if (me->rank == 0) {
+        for (size_t i = 0; i < ENTRIES; i++) {
+            region_fill(&tokens, i * TOKEN_BYTES, TOKEN_BYTES, 2 * i + 1);
+            region_fill(&weights, i * WEIGHTS_BYTES, WEIGHTS_BYTES, 2 * i + 2);
+        }
+        FAKE(fake_cuda_hold_streams, true);
+        for (size_t i = 0; i < ENTRIES; i++) {
+            assert_ok(gantry_rma_put(me->context, 1, at(&target, i * ENTRY_BYTES),
+                                     at(&tokens, i * TOKEN_BYTES), TOKEN_BYTES, NULL));
+            assert_ok(gantry_rma_put(me->context, 1, at(&target, i * ENTRY_BYTES + TOKEN_BYTES),
+                                     at(&weights, i * WEIGHTS_BYTES), WEIGHTS_BYTES, NULL));
+        }
+        stage_at_once(me->team->engine);
+        assert_ok(gantry_context_wait(me->context, SOON));
+        if (!is_over_ucx())
+            expect_two_writes_a_slot(me);
+    }
+    barrier(me);
+    for (size_t i = 0; me->rank == 1 && i < ENTRIES; i++) {
+        region_expect(&target, i * ENTRY_BYTES, TOKEN_BYTES, 2 * i + 1);
+        region_expect(&target, i * ENTRY_BYTES + TOKEN_BYTES, WEIGHTS_BYTES, 2 * i + 2);
+    }
+    region_close(&target);
+    region_close(&weights);
+    region_close(&tokens);
+}
+
+static void staged_tokens_take_short_payloads_along(void **state)
+{
+    RUN(2, dispatch, .uses_gpu = true);
 }
 
 static void break_an_io_threads_endpoint(struct rank *me)
@@ -328,6 +406,7 @@ int run_bulk_tests(void)
         cmocka_unit_test(a_link_is_as_wide_as_its_narrower_end),
         cmocka_unit_test(a_fragment_is_cut_to_the_room_for_its_pieces),
         cmocka_unit_test(staged_tokens_share_writes),
+        cmocka_unit_test(staged_tokens_take_short_payloads_along),
         cmocka_unit_test(a_link_ends_with_any_of_its_connections),
         cmocka_unit_test(waiting_for_room_loses_no_one),
         cmocka_unit_test(senders_take_turns),

@@ -34,6 +34,7 @@ void gantry_rma_net_close(struct rma_link *base);
     const struct rma_link_ops gantry_rma_link_##link = {                              \
         .name = #link,                                                                \
         .max_payload = RMA_MAX_NET_PAYLOAD,                                           \
+        .min_coalesced = RMA_MIN_COALESCED,                                           \
         .lag_ms = 200,                                                                \
         .check = link##_check,                                                        \
         .count_descriptors = link##_count_descriptors,                                \

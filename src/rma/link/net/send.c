@@ -2,7 +2,6 @@
 
 #include "rma/link/net/window.h"
 #include "rma/link/net/worker.h"
-#include "rma/mem/staging.h"
 #include "util/clock.h"
 
 #include <string.h>
@@ -13,11 +12,9 @@
 /* The same, with nothing else in flight. */
 #define MAX_LONE ((size_t)256 << 10)
 #define RING_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
-/* Staged payloads of these sizes go from their slot to the peer's ring with no copy, many in one
- * write. Shorter ones are cheaper to pack. */
-#define MIN_COALESCED (RMA_SMALL_SLOT_BYTES / 2 + 1)
 #define MAX_COALESCED MAX_UNTHREADED
-#define MAX_COALESCED_WRITE ((size_t)128 << 10)
+/* A write grows until it has this much. So a full slot makes two, and leaves no short third. */
+#define FULL_WRITE (RMA_MEDIUM_SLOT_BYTES / 2)
 /* While two ranks answer each other, an acknowledgement waits this long for the next answer to
  * carry it, which halves the packets. */
 #define ANSWER_NS (40 * GANTRY_NS_PER_US)
@@ -281,7 +278,8 @@ static uint64_t find_place_in_ring(const struct rma_net_link *link, size_t bytes
 {
     const struct rma_net_sender *sender = &link->sender;
     uint64_t size = sender->ring.bytes, oldest = link->base->acknowledged;
-    uint64_t alignment = bytes >= MIN_COALESCED ? RMA_STAGING_ALIGNMENT : RING_ALIGNMENT;
+    uint64_t alignment =
+        bytes >= RMA_MIN_COALESCED || sender->coalescing ? RMA_STAGING_ALIGNMENT : RING_ALIGNMENT;
     uint64_t start = (sender->ring_head + alignment - 1) / alignment * alignment;
     uint64_t tail = oldest == sender->numbered ? sender->ring_head
                     : oldest < sender->ring_first
@@ -343,16 +341,6 @@ static void note_acknowledgement(struct rma_net_sender *sender, const struct rma
     sender->owes_packet |= is_alone || news > 0;
 }
 
-static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_tx *tx)
-{
-    const struct rma_segment *staging = link->domain->staging;
-
-    return tx->bytes >= MIN_COALESCED && tx->bytes <= MAX_COALESCED &&
-           tx->record.place == RMA_PLACE_RING && link->endpoints[0].worker->can_write &&
-           rma_range_fits((uintptr_t)tx->payload - (uintptr_t)staging->base, tx->bytes,
-                          staging->bytes);
-}
-
 /* Whether it lies right behind the growing write, both in staging and in the peer's ring. */
 static bool continues(const struct rma_net_tx *first, const struct rma_net_tx *tx)
 {
@@ -361,8 +349,18 @@ static bool continues(const struct rma_net_tx *first, const struct rma_net_tx *t
     size_t distance = (uintptr_t)tx->payload - (uintptr_t)first->payload;
 
     return distance - first->bytes < RMA_STAGING_ALIGNMENT &&
-           tx->record.offset - first->record.offset == distance &&
-           distance + tx->bytes <= MAX_COALESCED_WRITE;
+           tx->record.offset - first->record.offset == distance && distance < FULL_WRITE;
+}
+
+static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_tx *tx)
+{
+    const struct rma_segment *staging = link->domain->staging;
+
+    return (tx->bytes >= RMA_MIN_COALESCED || continues(link->sender.coalescing, tx)) &&
+           tx->bytes <= MAX_COALESCED && tx->record.place == RMA_PLACE_RING &&
+           link->endpoints[0].worker->can_write &&
+           rma_range_fits((uintptr_t)tx->payload - (uintptr_t)staging->base, tx->bytes,
+                          staging->bytes);
 }
 
 /* The receiver keeps the order, so it looks at this payload only once the first has landed. */
@@ -379,7 +377,8 @@ static void coalesce(struct rma_net_sender *sender, const struct rma_net_tx *tx)
 }
 
 /* Keeps the payload until it has left. */
-static void hold_payload(struct rma_net_link *link, const struct rma_net_tx *next)
+static void hold_payload(struct rma_net_link *link, const struct rma_net_tx *next,
+                         bool is_coalesced)
 {
     struct rma_net_tx *tx = tx_at(&link->sender, next->record.number);
 
@@ -387,7 +386,7 @@ static void hold_payload(struct rma_net_link *link, const struct rma_net_tx *nex
     tx->is_busy = true;
     if (tx->record.place == RMA_PLACE_WINDOW)
         (tx->window = gantry_rma_net_find_window(link, tx->message.window))->users++;
-    if (may_coalesce(link, tx)) {
+    if (is_coalesced) {
         link->sender.coalescing = tx;
     } else if (tx->record.place != RMA_PLACE_WANTED) {
         queue_transfer(link, tx->record.number);
@@ -429,7 +428,7 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     if (is_coalesced && sender->coalescing)
         coalesce(sender, &tx);
     else if (is_coalesced || packed < tx.bytes)
-        hold_payload(link, &tx);
+        hold_payload(link, &tx, is_coalesced);
     else if (packed > 0)
         append_payload(sender->packet, tx.record.number, payload, packed);
     return true;

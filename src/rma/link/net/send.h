@@ -2,6 +2,11 @@
 #pragma once
 
 #include "rma/link/net/state.h"
+#include "rma/mem/staging.h"
+
+/* Staged payloads from this size on go from their slot to the peer's ring with no copy, many in one
+ * write. Shorter ones are cheaper to pack, unless they lie among those. */
+#define RMA_MIN_COALESCED (RMA_SMALL_SLOT_BYTES / 2 + 1)
 
 /* The link's slots of these names. */
 bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *message,
