@@ -56,13 +56,37 @@ static void print_setting(const gantry_setting_info *info)
     json_decref(value);
 }
 
+static bool is_set(const char *name)
+{
+    gantry_setting_info info = { .size = sizeof(info) };
+
+    for (size_t i = 0; gantry_setting_describe(i, &info) == GANTRY_OK; i++) {
+        if (strcmp(info.name, name) == 0)
+            return info.is_set;
+    }
+    return false;
+}
+
+/* Only a job needs the two together, so other commands and the plugin take either alone. */
+static const char *find_missing_half(const gantry_setting_info *info)
+{
+    if (strcmp(info->name, "GANTRY_RANK") == 0 && !is_set("GANTRY_WORLD_SIZE"))
+        return "GANTRY_RANK is set without GANTRY_WORLD_SIZE: set both, or neither";
+    if (strcmp(info->name, "GANTRY_WORLD_SIZE") == 0 && !is_set("GANTRY_RANK"))
+        return "GANTRY_WORLD_SIZE is set without GANTRY_RANK: set both, or neither";
+    return NULL;
+}
+
 static int run(const struct cli_args *args)
 {
     json_t *report = cli_json_report(), *settings = json_array();
     gantry_setting_info info = { .size = sizeof(info) };
+    const char *missing_half = NULL;
 
     json_object_set_new(report, "settings", settings);
     for (size_t i = 0; gantry_setting_describe(i, &info) == GANTRY_OK; i++) {
+        if (info.is_set && !info.problem && (info.problem = find_missing_half(&info)))
+            missing_half = info.problem;
         json_array_append_new(settings,
                               json_pack("{ss so so sb ss so so}", "name", info.name, "value",
                                         text_or_null(info.value), "default",
@@ -76,7 +100,7 @@ static int run(const struct cli_args *args)
         cli_json_print(report);
     else
         json_decref(report);
-    return CLI_OK;
+    return missing_half ? cli_fail(CLI_USAGE, "%s", missing_half) : CLI_OK;
 }
 
 const struct cli_command cli_env = {

@@ -36,6 +36,11 @@ test_it_refuses_what_the_library_refuses() {
     done
     GANTRY_RANK=2 GANTRY_WORLD_SIZE=2 expect_exit 2 gantry env
     expect_text err 'expected less than GANTRY_WORLD_SIZE, which is 2'
+    for setting in RANK WORLD_SIZE; do
+        expect_exit 2 env "GANTRY_$setting=1" gantry env
+        expect_text out "# Refused: GANTRY_$setting is set without"
+    done
+    GANTRY_RANK=1 GANTRY_WORLD_SIZE=2 expect_exit 0 gantry env
     GANTRY_STAGING_BYTES=4G GANTRY_UCX_THREADS=8 GANTRY_NET_PLUGIN=0 expect_exit 0 gantry env
     expect_text out '# Accepts: a size from 4M to 4G'
 }
