@@ -24,6 +24,15 @@ static inline gantry_status gantry_as_failure(gantry_status status)
 #define gantry_fail_errno(...) gantry_as_failure(gantry_fail_errno(__VA_ARGS__))
 #define gantry_fail_memory(what) gantry_as_failure(gantry_fail_memory(what))
 
+/* Whether a reading with this status has failed. The other reasons say that there is no such
+ * reading, for this user or just now. */
+static inline bool gantry_is_failed_reading(gantry_status status)
+{
+    return status == GANTRY_ERR_VENDOR || status == GANTRY_ERR_TIMEOUT ||
+           status == GANTRY_ERR_DEVICE_LOST || status == GANTRY_ERR_SYSTEM ||
+           status == GANTRY_ERR_NO_MEMORY;
+}
+
 /* Refuses a NULL argument by name. */
 #define GANTRY_CHECK_GIVEN(pointer)                                                                \
     do {                                                                                           \

@@ -12,6 +12,7 @@
 
 #define NAME_WIDTH 20
 #define COLUMNS 12
+#define PLACES_NAMED 3
 #define REASON_BYTES 200
 
 static const enum cli_verdict verdicts[] = { CLI_PASS, CLI_SKIP, CLI_WARN, CLI_FAIL };
@@ -105,7 +106,7 @@ static const char *locate(const struct check_result *result, char *text, size_t 
     static const char *const keys[] = { "hostname", "pci_bus_id", "uuid", "serial" };
     const char *gap = " [";
 
-    if (result->verdict < CHECK_WARN || !(fact_of(result, "uuid") || fact_of(result, "pci_bus_id")))
+    if (result->verdict < CHECK_WARN)
         return result->detail;
     snprintf(text, size, "%s", result->detail);
     for (size_t i = 0; i < GANTRY_LENGTH(keys); i++) {
@@ -120,14 +121,54 @@ static const char *locate(const struct check_result *result, char *text, size_t 
     return text;
 }
 
+/* The same for a result that does not say so itself: the GPUs of the ranks that it is about. */
+static const char *locate_ranks(const struct check_finding *finding, char *text, size_t size)
+{
+    size_t count = 0;
+
+    snprintf(text, size, "%s", finding->result.detail);
+    for (size_t i = 0; i < finding->place_count; i++) {
+        const struct check_place *place = &finding->places[i];
+
+        if (place->uuid && count++ < PLACES_NAMED)
+            gantry_text_append(text, size, "%srank %u: %s, %s, %s", count == 1 ? " [" : "; ",
+                               place->rank, place->host, place->address, place->uuid);
+    }
+    if (count > PLACES_NAMED)
+        gantry_text_append(text, size, "; and %zu more", count - PLACES_NAMED);
+    gantry_text_append(text, size, "%s", count ? "]" : "");
+    return text;
+}
+
+static void add_places(json_t *object, const struct check_finding *finding)
+{
+    for (size_t i = 0; i < finding->place_count; i++) {
+        const struct check_place *place = &finding->places[i];
+        json_t *gpu = !place->uuid ? NULL
+                                   : json_pack("{so so so}", "hostname", cli_json_text(place->host),
+                                               "uuid", cli_json_text(place->uuid), "pci_bus_id",
+                                               cli_json_text(place->address));
+
+        if (!gpu)
+            continue;
+        if (finding->place_count == 1)
+            json_object_update_missing(object, gpu);
+        json_object_set_new(gpu, "rank", json_integer(place->rank));
+        append(object, "gpus", gpu);
+    }
+}
+
 static void publish(struct check_output *output, const struct check_finding *finding)
 {
     struct cli_results *results = &((struct cli_check_report *)output)->results;
     const struct check_result *result = &finding->result;
     char line[4096];
-    json_t *object = cli_results_add(
-        results, verdicts[result->verdict], result->name,
-        results->as_json ? result->detail : locate(result, line, sizeof(line)), result->advice);
+    const char *detail = results->as_json ? result->detail
+                         : fact_of(result, "uuid") || fact_of(result, "pci_bus_id")
+                             ? locate(result, line, sizeof(line))
+                             : locate_ranks(finding, line, sizeof(line));
+    json_t *object =
+        cli_results_add(results, verdicts[result->verdict], result->name, detail, result->advice);
     json_t *row = object;
 
     for (const struct check_fact *fact = result->facts;
@@ -141,6 +182,7 @@ static void publish(struct check_output *output, const struct check_finding *fin
                                     ? json_real(fact->number)
                                     : json_integer((json_int_t)fact->number));
     }
+    add_places(object, finding);
     for (size_t i = 0; finding->ranks && i < finding->rank_count; i++)
         append(object, "ranks", json_integer(finding->ranks[i]));
     for (size_t i = 0; finding->table && i < finding->table->count; i++)

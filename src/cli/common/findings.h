@@ -7,7 +7,7 @@
 #include <gantry/health.h>
 
 struct cli_finding {
-    const gantry_item *gpu; /* NULL for the host */
+    const gantry_item *host, *gpu; /* `gpu` is NULL for one of the host */
     gantry_health_topic topic;
     gantry_health_verdict verdict;
 };
@@ -18,5 +18,5 @@ void cli_want_findings(struct cli_source *source);
 bool cli_next_finding(const gantry_snapshot *snapshot, const gantry_item *gpu,
                       gantry_health_topic *cursor, struct cli_finding *out);
 
-/* "GPU 3 failure (ecc): DETAIL. ADVICE" */
+/* "GPU 3 failure (ecc): DETAIL. ADVICE [HOST, ADDRESS, UUID]" */
 void cli_format_finding(const struct cli_finding *finding, char text[static CLI_VALUE_BYTES]);

@@ -1,5 +1,6 @@
 #include "device/health/readings.h"
 
+#include "base/status.h"
 #include "util/text.h"
 
 #include <string.h>
@@ -101,14 +102,9 @@ const gantry_field *gantry_health_fields(uint32_t *count)
     return fields;
 }
 
-/* The other reasons say that there is no such reading, for this user or just now. */
 static bool has_failed(const gantry_item *item, gantry_field field)
 {
-    gantry_status status = gantry_item_status(item, field);
-
-    return status == GANTRY_ERR_VENDOR || status == GANTRY_ERR_TIMEOUT ||
-           status == GANTRY_ERR_DEVICE_LOST || status == GANTRY_ERR_SYSTEM ||
-           status == GANTRY_ERR_NO_MEMORY;
+    return gantry_is_failed_reading(gantry_item_status(item, field));
 }
 
 struct failures {
@@ -119,12 +115,17 @@ struct failures {
 
 static void note(struct failures *failures, const gantry_item *item, gantry_field field)
 {
+    char owner[96] = "";
+
+    if (gantry_dev_kind_of(item) == GANTRY_ITEM_NVLINK)
+        gantry_text_append(owner, sizeof(owner), "an NVLink's ");
+    else if (gantry_dev_kind_of(item) == GANTRY_ITEM_RDMA_PORT)
+        gantry_text_append(owner, sizeof(owner), "%.64s's ", TEXT(item, NAME));
     if (failures->count == 0)
         failures->first = gantry_item_status(item, field);
     if (failures->count++ < NAMED_FIELDS)
         gantry_text_append(failures->names, sizeof(failures->names), "%s%s%s",
-                           failures->names[0] ? ", " : "",
-                           gantry_dev_kind_of(item) == GANTRY_ITEM_NVLINK ? "an NVLink's " : "",
+                           failures->names[0] ? ", " : "", owner,
                            gantry_dev_fields[field].info.name);
 }
 
@@ -132,8 +133,13 @@ static void judge_failures(struct dev_case *c, const gantry_item *item, gantry_h
                            const char *advice)
 {
     struct failures failures = { 0 };
-    const gantry_item *link;
+    const gantry_item *link, *port;
 
+    DEV_EACH(port, item, RDMA_PORTS)
+    {
+        if (has_failed(port, GANTRY_FIELD_PORT_STATE))
+            note(&failures, port, GANTRY_FIELD_PORT_STATE);
+    }
     if (has_failed(item, GANTRY_FIELD_NVLINKS))
         note(&failures, item, GANTRY_FIELD_NVLINKS);
     for (const gantry_field *field = fields; field < fields + GANTRY_LENGTH(fields); field++) {

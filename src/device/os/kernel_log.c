@@ -89,6 +89,8 @@ static size_t count_lines(struct dev_kernel_log *log, char *text, size_t length)
 {
     char *line = text;
 
+    for (size_t i = 0; log->splits_at_cr && i < length; i++)
+        text[i] = text[i] == '\r' ? '\n' : text[i];
     for (char *end; (end = memchr(line, '\n', length - (size_t)(line - text))); line = end + 1) {
         *end = '\0';
         /* A crash leaves zeros in a file, right before the first line of the next boot. */
@@ -132,22 +134,22 @@ static bool is_replaced(const struct dev_kernel_log *log, const char *path)
            (named.st_ino != ours.st_ino || ours.st_size < lseek(log->fd, 0, SEEK_CUR));
 }
 
-/* A compressed file, a journal, UTF-16 or lines that end in CR alone would read as a log with no
- * Xid. Splitting at CR would let a file name that a message quotes pose as a line. */
-static bool is_foreign(int fd, const struct stat *file)
+/* Refuses a compressed file, a journal or UTF-16, which would read as a log with no Xid. CR ends a
+ * line only if it ends the first, since a file name that a message quotes could pose as a line. */
+static bool is_text(int fd, const struct stat *file, bool *splits_at_cr)
 {
     char start[1024] = "";
     ssize_t length = S_ISREG(file->st_mode) ? pread(fd, start, sizeof(start) - 1, 0) : 0;
     const char *end = start + strcspn(start, "\r\n");
 
-    if (length <= 0 || !start[0])
-        return false;
-    return (ssize_t)strlen(start) < GANTRY_MIN(length, 64) || (end[0] == '\r' && end[1] > '\r');
+    *splits_at_cr = end[0] == '\r' && end[strspn(end, "\r")] != '\n';
+    return !start[0] || (ssize_t)strlen(start) >= GANTRY_MIN(length, 64);
 }
 
 static gantry_status open_log(struct dev_kernel_log *log, const char *path)
 {
     struct stat file;
+    bool splits_at_cr;
 
     if (!log->xids && !(log->xids = malloc(MAX_XIDS * sizeof(*log->xids))))
         return GANTRY_ERR_NO_MEMORY;
@@ -157,7 +159,7 @@ static gantry_status open_log(struct dev_kernel_log *log, const char *path)
     if (fd < 0)
         return gantry_dev_status_of_errno();
     /* Some containers make /dev/kmsg a link to their console. */
-    if (isatty(fd) || fstat(fd, &file) != 0 || is_foreign(fd, &file)) {
+    if (isatty(fd) || fstat(fd, &file) != 0 || !is_text(fd, &file, &splits_at_cr)) {
         close(fd);
         return GANTRY_ERR_NOT_SUPPORTED;
     }
@@ -166,6 +168,7 @@ static gantry_status open_log(struct dev_kernel_log *log, const char *path)
     if (log->is_open)
         close(log->fd);
     log->fd = fd;
+    log->splits_at_cr = splits_at_cr;
     log->is_open = true;
     return GANTRY_OK;
 }

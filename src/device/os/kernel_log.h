@@ -9,6 +9,7 @@
  * is closed. */
 struct dev_kernel_log {
     bool is_open;
+    bool splits_at_cr;
     int fd;
     size_t count;
     struct dev_logged_xid *xids;

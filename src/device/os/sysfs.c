@@ -6,6 +6,7 @@
 #include "util/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -153,9 +154,14 @@ static int64_t state_of_port(const char *path)
 static void add_port(gantry_item *host, const char *path, const char *number)
 {
     char adapter[PATH_MAX], target[PATH_MAX], text[TEXT_BYTES];
-    int64_t state = state_of_port(path), gigabits = number_of(path, "rate", 10);
     struct dev_pci_address address;
     gantry_item *port;
+
+    errno = 0;
+    int64_t state = state_of_port(path);
+    /* Every port has a state. Its other files may give any error for what the adapter lacks. */
+    bool has_failed = state < 0 && errno && gantry_dev_status_of_errno() == GANTRY_ERR_SYSTEM;
+    int64_t gigabits = number_of(path, "rate", 10);
 
     snprintf(adapter, sizeof(adapter), "%.*s",
              (int)(strlen(path) - strlen("/ports/") - strlen(number)), path);
@@ -172,7 +178,10 @@ static void add_port(gantry_item *host, const char *path, const char *number)
     set_text(port, GANTRY_FIELD_FIRMWARE_VERSION, text_of(adapter, "fw_ver", text));
     set_text(port, GANTRY_FIELD_LINK_LAYER, text_of(path, "link_layer", text));
     set_number(port, GANTRY_FIELD_PORT, strtol(number, NULL, 10));
-    set_number(port, GANTRY_FIELD_PORT_STATE, state);
+    if (has_failed)
+        gantry_dev_set_status(port, GANTRY_FIELD_PORT_STATE, GANTRY_ERR_SYSTEM);
+    else
+        set_number(port, GANTRY_FIELD_PORT_STATE, state);
     /* A port that is down claims some default rate. */
     set_number(port, GANTRY_FIELD_SPEED_BYTES_PER_SECOND,
                state <= GANTRY_PORT_INITIALIZING && gigabits > 0 && gigabits < INT32_MAX

@@ -11,14 +11,15 @@
 static const char advice[] = "Mend what the libraries and health steps found; dmesg may show an "
                              "Xid, and gantry list who holds the GPU";
 
-static gantry_status try_device(int ordinal, int *mode)
+static gantry_status try_device(struct check_worker *worker, int ordinal, int *mode)
 {
     static float values[ELEMENTS];
     void *copy;
     int device;
 
+    GANTRY_CHECK(check_gpu_announce(worker, ordinal, NULL));
     CHECK_TRY(cuDeviceGet, &device, ordinal);
-    (void)CHECK_CALL(cuDeviceGetAttribute, mode, CHECK_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
+    CHECK_TRY(cuDeviceGetAttribute, mode, CHECK_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device);
     GANTRY_CHECK(check_gpu_use(ordinal));
     check_fill_small(values, ELEMENTS, (uint64_t)ordinal);
     GANTRY_CHECK(check_gpu_upload(values, ELEMENTS, &copy));
@@ -45,8 +46,10 @@ static void send_uuids(struct check_worker *worker, int count)
 {
     for (int ordinal = 0; ordinal < count; ordinal++) {
         gantry_cuda_device_info device = { .size = sizeof(device) };
+        gantry_status status = gantry_cuda_device_describe(ordinal, &device);
 
-        gantry_cuda_device_describe(ordinal, &device);
+        if (status != GANTRY_OK)
+            check_gpu_report_error(worker, ordinal, "cuda", status, advice);
         check_log_write(worker->out, (struct check_message){ CHECK_UUID, .text = device.uuid });
     }
 }
@@ -60,7 +63,7 @@ static void try_devices(struct check_worker *worker, int first, int end, int cou
         int mode = CHECK_CU_COMPUTEMODE_DEFAULT;
 
         check_doing(worker, "using CUDA device %d", ordinal);
-        gantry_status status = try_device(ordinal, &mode);
+        gantry_status status = try_device(worker, ordinal, &mode);
 
         is_shareable &= mode == CHECK_CU_COMPUTEMODE_DEFAULT;
         exclusive += mode == CHECK_CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
@@ -68,9 +71,12 @@ static void try_devices(struct check_worker *worker, int first, int end, int cou
         if (status != GANTRY_OK)
             check_gpu_report_error(worker, ordinal, "cuda", status, advice);
     }
+    if (end - first > 1)
+        check_log_write(worker->out, (struct check_message){ CHECK_PLACE });
+    if (!worker->has_failed)
+        send_uuids(worker, count);
     if (worker->has_failed)
         return;
-    send_uuids(worker, count);
     check_log_write(worker->out, (struct check_message){
                                      CHECK_GPUS, .gpus = { (uint32_t)count, is_shareable } });
     check_report(worker, CHECK_PASS, "cuda", NULL,
@@ -96,8 +102,8 @@ static void run(struct check_worker *worker)
     check_doing(worker, "starting CUDA");
     gantry_status status = gantry_cuda_device_count(&count);
 
-    if (status == GANTRY_OK && worker->in_job)
-        status = check_gpu_choose(worker, &own);
+    if (status == GANTRY_OK && worker->in_job && count > 0)
+        status = check_gpu_choose(worker, &own, NULL);
     if (status == GANTRY_ERR_NO_LIBRARY || status == GANTRY_ERR_NOT_FOUND ||
         (status == GANTRY_OK && count == 0))
         report_none(worker, status);

@@ -6,17 +6,30 @@
 #include "util/random.h"
 #include "vendor/cuda_context.h"
 
-#include <gantry/cuda.h>
-
 #include <unistd.h>
 
-gantry_status check_gpu_choose(const struct check_worker *worker, int *ordinal)
+gantry_status check_gpu_announce(struct check_worker *worker, int ordinal,
+                                 gantry_cuda_device_info *out)
+{
+    gantry_cuda_device_info device = { .size = sizeof(device) };
+    gantry_status status = gantry_cuda_device_describe(ordinal, &device);
+    struct check_place place = { .uuid = status == GANTRY_OK ? device.uuid : NULL,
+                                 .address = device.pci_bus_id };
+
+    check_log_write(worker->out, (struct check_message){ CHECK_PLACE, .place = place });
+    if (out && status == GANTRY_OK)
+        *out = device;
+    return status;
+}
+
+gantry_status check_gpu_choose(struct check_worker *worker, int *ordinal,
+                               gantry_cuda_device_info *out)
 {
     int count;
 
     GANTRY_CHECK(gantry_cuda_device_count(&count));
     *ordinal = (int)(bench_local_rank(&worker->info) % (uint32_t)GANTRY_MAX(count, 1));
-    return GANTRY_OK;
+    return check_gpu_announce(worker, *ordinal, out);
 }
 
 gantry_status check_gpu_use(int ordinal)

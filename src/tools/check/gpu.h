@@ -4,10 +4,17 @@
 
 #include "tools/check/steps.h"
 
+#include <gantry/cuda.h>
 #include <gantry/library.h>
 
-/* The CUDA ordinal of this rank's GPU: a host's ranks take its GPUs in turn. */
-gantry_status check_gpu_choose(const struct check_worker *worker, int *ordinal);
+/* Tells the parent that the results which follow, and a hang or a crash, are about this GPU.
+ * Describes it in `out`, unless that is NULL. */
+gantry_status check_gpu_announce(struct check_worker *worker, int ordinal,
+                                 gantry_cuda_device_info *out);
+
+/* Finds and announces this rank's GPU: a host's ranks take its GPUs in turn. */
+gantry_status check_gpu_choose(struct check_worker *worker, int *ordinal,
+                               gantry_cuda_device_info *out);
 
 /* Makes the device's primary context current. */
 gantry_status check_gpu_use(int ordinal);

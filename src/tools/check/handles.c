@@ -115,7 +115,7 @@ static void run(struct check_worker *worker)
             !check_has_library(worker, it->library, it->name))
             continue;
         check_doing(worker, "computing with %s", gantry_library_name(it->library));
-        gantry_status status = check_gpu_choose(worker, &ordinal);
+        gantry_status status = check_gpu_choose(worker, &ordinal, NULL);
 
         if (status == GANTRY_OK)
             status = try_subject(ordinal, it);

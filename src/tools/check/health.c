@@ -1,4 +1,5 @@
 /* Finds the GPUs through NVML, and words the library's verdicts on the host and on each. */
+#include "base/status.h"
 #include "tools/check/expect.h"
 #include "tools/check/hosts.h"
 #include "tools/check/steps.h"
@@ -209,15 +210,51 @@ static void report_from_kernel(struct check_worker *worker, gantry_health_topic 
 {
     gantry_snapshot_opts opts = { sizeof(opts), .fields = &field, .field_count = 1 };
     gantry_health_verdict verdict = { .size = sizeof(verdict) };
-    gantry_snapshot *snapshot = NULL;
+    gantry_snapshot *snapshot;
+    gantry_status status = gantry_snapshot_take(NULL, &opts, &snapshot);
     char name[64];
 
+    if (status != GANTRY_OK) {
+        check_report_error(worker, "health.readings", status, "Check that /sys is mounted");
+        return;
+    }
+    if (gantry_is_failed_reading(gantry_item_status(gantry_snapshot_host(snapshot), field)))
+        topic = GANTRY_HEALTH_READINGS;
     snprintf(name, sizeof(name), "health.%s", gantry_health_topic_name(topic));
-    if (gantry_snapshot_take(NULL, &opts, &snapshot) == GANTRY_OK &&
-        gantry_health_judge_host(snapshot, topic, &verdict) == GANTRY_OK &&
-        verdict.level >= GANTRY_HEALTH_WARNING)
+    gantry_health_judge_host(snapshot, topic, &verdict);
+    if (verdict.level >= GANTRY_HEALTH_WARNING)
         send_verdict(worker, snapshot, NULL, name, &verdict);
     gantry_snapshot_free(snapshot);
+}
+
+static bool is_judged(gantry_field field)
+{
+    uint32_t count;
+    const gantry_field *judged = gantry_health_fields(&count);
+
+    while (count > 0 && judged[count - 1] != field)
+        count--;
+    return count > 0;
+}
+
+/* The verdicts cover their own readings, and --expect those that it compares. This is for the
+ * others that a job's hosts are compared by. */
+static void report_unread_traits(struct check_worker *worker, const gantry_snapshot *snapshot,
+                                 const gantry_item *gpu)
+{
+    const struct check_trait *trait;
+
+    for (size_t i = 0; (trait = check_trait_at(i)); i++) {
+        gantry_status status = gantry_item_status(gpu, trait->field);
+
+        if (trait->kind == GANTRY_ITEM_GPU && !trait->count && !is_judged(trait->field) &&
+            gantry_is_failed_reading(status) &&
+            check_int_or(gpu, GANTRY_FIELD_STATE, -1) == GANTRY_GPU_OK)
+            check_send(
+                worker,
+                about(snapshot, gpu, CHECK_WARN, "health.hosts", "Read the NVRM lines in dmesg"),
+                "cannot read %s: %s", trait->name, gantry_status_string(status));
+    }
 }
 
 static void run(struct check_worker *worker)
@@ -248,6 +285,9 @@ static void run(struct check_worker *worker)
         report_from_kernel(worker, GANTRY_HEALTH_XID, GANTRY_FIELD_LOGGED_XIDS);
     } else {
         check_health_report(worker, snapshot, expected);
+        for (size_t i = 0; worker->in_job && !expected && i < gantry_snapshot_gpu_count(snapshot);
+             i++)
+            report_unread_traits(worker, snapshot, gantry_snapshot_gpu(snapshot, i));
     }
     if (status == GANTRY_OK || status == GANTRY_ERR_NO_LIBRARY)
         check_hosts_send(worker, snapshot);

@@ -20,6 +20,8 @@ static const char **string_at(struct check_message *message, size_t i)
     if (message->kind == CHECK_PAIR)
         return (const char **[]){ &pair->error, &pair->link, &pair->transport, &pair->reason,
                                   NULL }[i];
+    if (message->kind == CHECK_PLACE)
+        return (const char **[]){ &message->place.uuid, &message->place.address, NULL }[i];
     if (message->kind != CHECK_RESULT)
         return i == 0 && message->kind != CHECK_GPUS ? &message->text : NULL;
     if (i < 3)
@@ -73,6 +75,18 @@ const char *check_log_text(const struct check_log *log, enum check_kind kind)
     for (size_t at = 0; check_log_next(log, &at, &message);)
         text = message.kind == kind ? message.text : text;
     return text;
+}
+
+struct check_place check_log_place(const struct check_log *logs, uint32_t rank, size_t end)
+{
+    struct check_place place = { 0 };
+    struct check_message message;
+
+    for (size_t at = 0; at < end && check_log_next(&logs[rank], &at, &message);)
+        place = message.kind == CHECK_PLACE ? message.place : place;
+    place.rank = rank;
+    place.host = check_log_text(&logs[rank], CHECK_HOST);
+    return place;
 }
 
 bool check_log_has_failure(const struct check_log *log)

@@ -47,6 +47,12 @@ struct check_pair {
     double trip_p99_us;
 };
 
+/* Where a finding is. */
+struct check_place {
+    uint32_t rank;
+    const char *host, *uuid, *address; /* `uuid` is NULL if no GPU is known */
+};
+
 struct check_message {
     enum check_kind {
         CHECK_HOST,
@@ -56,6 +62,7 @@ struct check_message {
         CHECK_TRAIT,
         CHECK_UUID, /* of each GPU that CUDA sees, in its order */
         CHECK_GPUS,
+        CHECK_PLACE, /* the GPU that the following messages are about, or none */
         CHECK_PAIR,
         CHECK_RESULT,
     } kind;
@@ -65,6 +72,7 @@ struct check_message {
             uint32_t count;
             bool is_shareable; /* two processes may use one GPU */
         } gpus;
+        struct check_place place; /* only `uuid` and `address` */
         struct check_pair pair;
         struct check_result result;
     };
@@ -84,5 +92,8 @@ bool check_log_next(const struct check_log *log, size_t *at, struct check_messag
 
 /* The text of the last message of that kind, or "". */
 const char *check_log_text(const struct check_log *log, enum check_kind kind);
+
+/* The rank's host, and the GPU that it was working on at `end` in its log. */
+struct check_place check_log_place(const struct check_log *logs, uint32_t rank, size_t end);
 
 bool check_log_has_failure(const struct check_log *log);

@@ -60,6 +60,21 @@ static void describe_trouble(const struct check_pair *pair, char *text, size_t s
                            bench_figure_speed(speed->usual).text);
 }
 
+/* `pair` is the one that the finding is about, or NULL. */
+static void publish_about(const struct matrix *matrix, const struct check_pair *pair,
+                          struct check_finding finding)
+{
+    struct check_place places[2];
+
+    while (pair && finding.result.verdict >= CHECK_WARN && finding.place_count < 2) {
+        places[finding.place_count] =
+            check_log_place(matrix->table.logs, pair->ranks[finding.place_count], SIZE_MAX);
+        finding.place_count++;
+    }
+    finding.places = places;
+    matrix->output->publish(matrix->output, &finding);
+}
+
 static void publish_troubled(const struct matrix *matrix, enum check_verdict verdict, size_t *room)
 {
     for (const struct check_pair *pair = matrix->first; *room && pair < matrix->end; pair++) {
@@ -75,7 +90,9 @@ static void publish_troubled(const struct matrix *matrix, enum check_verdict ver
                                "%s and %s: ", check_log_text(&matrix->table.logs[low], CHECK_HOST),
                                check_log_text(&matrix->table.logs[high], CHECK_HOST));
         describe_trouble(pair, detail, sizeof(detail));
-        check_publish(matrix->output, verdict, name, advice_for(matrix, pair), detail);
+        publish_about(
+            matrix, pair,
+            (struct check_finding){ { verdict, name, advice_for(matrix, pair), detail } });
     }
 }
 
@@ -126,7 +143,8 @@ static void publish_summary(const struct matrix *matrix)
     }
     if (any_works)
         describe_speed(matrix, detail, sizeof(detail));
-    matrix->output->publish(matrix->output, &(struct check_finding){ result, .table = table });
+    publish_about(matrix, table->count == 1 ? matrix->first : NULL,
+                  (struct check_finding){ result, .table = table });
 }
 
 static bool share_link(const struct check_pair *a, const struct check_pair *b)

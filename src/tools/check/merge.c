@@ -11,6 +11,7 @@
 struct entry {
     struct check_result result;
     uint32_t rank;
+    size_t end; /* in its log */
     bool is_done;
 };
 
@@ -21,6 +22,7 @@ struct merger {
     bool is_collective;
     struct entry *entries, *end;
     uint32_t *members;
+    struct check_place *places;
 };
 
 /* Returns how many results there are. `entries` may be NULL. */
@@ -32,7 +34,7 @@ static size_t list_results(const struct merger *merger, struct entry *entries)
     for (uint32_t rank = 0; rank < merger->ranks; rank++) {
         for (size_t at = 0; check_log_next(&merger->logs[rank], &at, &message);) {
             if (message.kind == CHECK_RESULT && entries)
-                entries[count] = (struct entry){ message.result, rank };
+                entries[count] = (struct entry){ message.result, rank, at };
             count += message.kind == CHECK_RESULT;
         }
     }
@@ -71,8 +73,8 @@ static bool share_facts(const struct check_result *a, const struct check_result 
 
 static void publish_with_equals(const struct merger *merger, struct entry *first)
 {
-    struct check_finding finding = { first->result,
-                                     merger->output->in_job ? merger->members : NULL };
+    struct check_finding finding = { first->result, merger->output->in_job ? merger->members : NULL,
+                                     .places = merger->places };
     bool needs_facts = !merger->is_collective &&
                        (merger->output->shows_facts || first->result.verdict >= CHECK_WARN);
     char detail[4096] = "";
@@ -80,6 +82,9 @@ static void publish_with_equals(const struct merger *merger, struct entry *first
     for (struct entry *it = first; it < merger->end; it++) {
         if (share_name(first, it) && strcmp(it->result.detail, first->result.detail) == 0 &&
             (!needs_facts || share_facts(&first->result, &it->result))) {
+            if (it->result.verdict >= CHECK_WARN)
+                merger->places[finding.place_count++] =
+                    check_log_place(merger->logs, it->rank, it->end);
             merger->members[finding.rank_count++] = it->rank;
             it->is_done = true;
         }
@@ -116,7 +121,8 @@ gantry_status check_merge(const struct check_step *step, const struct check_log 
 
     merger.entries = calloc(count + 1, sizeof(*merger.entries));
     merger.members = calloc(count + 1, sizeof(*merger.members));
-    if (merger.entries && merger.members)
+    merger.places = calloc(count + 1, sizeof(*merger.places));
+    if (merger.entries && merger.members && merger.places)
         merger.end = merger.entries + list_results(&merger, merger.entries);
     else
         status = gantry_fail_memory("the results");
@@ -124,6 +130,7 @@ gantry_status check_merge(const struct check_step *step, const struct check_log 
         if (!it->is_done)
             publish_name(&merger, it);
     }
+    free(merger.places);
     free(merger.members);
     free(merger.entries);
     return status == GANTRY_OK && step->conclude ? step->conclude(step, logs, ranks, output)

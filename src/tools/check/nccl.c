@@ -46,8 +46,7 @@ static gantry_status gather_places(struct check_worker *worker, enum check_nccl_
 
     if (own.has_nccl) {
         check_doing(worker, "starting CUDA");
-        GANTRY_CHECK(check_gpu_choose(worker, &nccl->device));
-        GANTRY_CHECK(gantry_cuda_device_describe(nccl->device, &device));
+        GANTRY_CHECK(check_gpu_choose(worker, &nccl->device, &device));
         GANTRY_CHECK(check_gpu_use(nccl->device));
     }
     memcpy(own.gpu, device.uuid, sizeof(own.gpu));

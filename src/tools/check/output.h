@@ -8,6 +8,8 @@ struct check_finding {
     const uint32_t *ranks; /* those of the user's job that gave it, or NULL */
     size_t rank_count;
     const struct check_pair_table *table; /* that it sums up, or NULL */
+    const struct check_place *places;     /* of the ranks that it is about */
+    size_t place_count;
 };
 
 struct check_output {

@@ -227,9 +227,7 @@ static void run_on_gpu(struct check_worker *worker)
 
     check_doing(worker, "starting CUDA");
     /* Holding the context saves making it again for each pair. */
-    if ((tour.self.status = check_gpu_choose(worker, &tour.memory.device)) != GANTRY_OK ||
-        (tour.self.status = gantry_cuda_device_describe(tour.memory.device, &device)) !=
-            GANTRY_OK ||
+    if ((tour.self.status = check_gpu_choose(worker, &tour.memory.device, &device)) != GANTRY_OK ||
         (tour.self.status = check_gpu_use(tour.memory.device)) != GANTRY_OK)
         snprintf(tour.self.problem, sizeof(tour.self.problem), "%s", gantry_last_error());
     memcpy(tour.self.gpu, device.uuid, sizeof(tour.self.gpu));

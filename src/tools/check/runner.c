@@ -194,6 +194,7 @@ static gantry_status collect(const struct check_run *run, const struct launch_en
 
         if (run->is_verbose)
             print_errors(rank, child->errors);
+        check_log_write(out, (struct check_message){ CHECK_PLACE });
         copy_part(&(struct check_log){ child->output, child->output_bytes }, NULL, out);
         explain_end(run, end, rank, out);
     }

@@ -79,6 +79,7 @@ test_an_error_or_a_hang_costs_only_its_gpu() {
     GPUS=2 FAULT=0:hang deep 1 --timeout 15s
     expect_result deep.gpu0.fp64 fail "while multiplying in FP64 on GPU 0"
     expect_only fail deep.gpu0.fp64
+    expect_json out '.reason | startswith("gantry: deep.gpu0.fp64 0000:18:00.0: timed out")'
 }
 
 test_what_appears_only_under_load_is_found() {
@@ -93,6 +94,18 @@ test_what_appears_only_under_load_is_found() {
     expect_result deep.gpu0.sensors.xid fail "under load: Xid 95"
     RULES='gpu0.clock_sm=300; gpu0.throttle=2' deep 0 --duration 3s
     expect_result deep.gpu0.sensors.clock warn "below half"
+}
+
+test_a_reading_that_fails_is_a_finding() {
+    RULES='gpu0.nvmlDeviceValidateInforom=999; gpu0.nvmlDeviceGetTemp*=999' deep 0
+    expect_result deep.gpu0.sensors.inforom warn "was not checked: cannot read inforom_valid"
+    expect_result deep.gpu0.sensors.readings warn "cannot read temperature_celsius"
+    RULES='gpu0.nvmlDeviceValidateInforom=3; gpu0.nvmlDeviceGetTemp*=3' deep 0
+    expect_json out 'all(.results[]; (.name | contains("sensors.")) | not)'
+    RULES='gpu0.nvmlDeviceGetComputeRunning*=999' deep 1
+    expect_result deep.gpu0 fail "cannot tell whether it is in use: cannot read processes"
+    RULES=nvmlInit_v2=999 deep 0 --allow-busy
+    expect_result deep.gpu0.sensors.readings warn "before the load: nvmlInit"
 }
 
 test_a_gpu_that_others_use_is_refused() {

@@ -108,12 +108,44 @@ test_a_log_that_cannot_be_read_is_mentioned() {
     expect_result health.gpu0.xid fail "Xid 79"
     GANTRY_KERNEL_LOG=/no/such/log check 0 --only health --fail-on warn
     expect_result health.xid skip "the kernel log cannot be read"
-    cat kmsg kmsg | tr '\n' '\r' >kmsg.cr
     gzip kmsg
-    for log in kmsg.gz kmsg.cr; do
-        GANTRY_KERNEL_LOG=$log check 0 --only health
-        expect_result health.xid skip "the kernel log cannot be read"
-    done
+    GANTRY_KERNEL_LOG=kmsg.gz check 0 --only health
+    expect_result health.xid skip "the kernel log cannot be read"
+}
+
+test_lines_may_end_in_cr_if_the_first_does() {
+    local line='[    7.000000] NVRM: Xid (PCI:0000:18:00): 79, lost'
+    simulate_host
+    printf '[    1.000000] boot\r\r%s\r%s\r' "$line" "$line" >kmsg
+    check 1 --only health
+    expect_result health.gpu0.xid fail "Xid 79"
+    mv out cr
+    tr '\r' '\n' <kmsg >lf
+    GANTRY_KERNEL_LOG=lf check 1 --only health
+    diff cr out
+    printf '[    1.000000] boot\n[    2.000000] audit: name="a\r%s"\n' "$line" >kmsg
+    check 0 --only health --fail-on warn
+}
+
+test_a_reading_of_the_host_that_fails_is_a_finding() {
+    simulate_host
+    port 0 active
+    rm sys/class/infiniband/mlx5_0/ports/1/state
+    check 0 --only health --fail-on warn
+    mkdir sys/class/infiniband/mlx5_0/ports/1/state
+    check 0 --only health
+    expect_result health.readings warn "cannot read mlx5_0's state"
+    mkdir -p broken/sys/bus/pci
+    ln -s devices broken/sys/bus/pci/devices
+    GANTRY_SYSROOT=broken GANTRY_NVML_LIBRARY=/no/such/driver.so check 0 --only health
+    expect_result health.readings warn "cannot read pci_devices"
+}
+
+test_a_reading_that_only_a_job_compares_is_a_finding_if_it_fails() {
+    use_fakes
+    as_job 2 GANTRY_TEST_NVML=gpu0.nvmlDeviceGetBAR1MemoryInfo=999
+    check 0 --only health
+    expect_result health.hosts warn "rank 1 ($(uname -n)): cannot read the BAR1 size"
 }
 
 test_a_log_copied_from_a_terminal_is_read() {

@@ -22,6 +22,24 @@ test_a_faulty_rank_breaks_only_its_pairs() {
     expect_json out '[.results[].pairs[]? | .status] == ["pass", "fail", "fail"]'
 }
 
+test_a_finding_names_the_gpu_of_each_of_its_ranks() {
+    local second=GPU-00000001-5151-4000-8000-000000000001
+    use_fakes
+    export GANTRY_TEST_CUDA_DEVICES=3
+    as_job 3 GANTRY_TEST_CUDA_FAIL=cuMemCreate:0:2
+    check 1 --only transport.gpu
+    expect_json out '.results[] | select(.name == "transport.gpu.1-2").gpus | .[0].uuid == "'$second'"
+        and map([.rank, .pci_bus_id]) == [[1, "0000:28:00.0"], [2, "0000:38:00.0"]]'
+    as_job 2 GANTRY_TEST_MATH_FAULT=cudnnActivationForward:crash
+    check 1 --only handles
+    expect_json out '.results[] | select(.status == "fail") | .uuid == "'$second'"'
+    GANTRY_TEST_CUDA_FAIL=ncclAllReduce:0:2 expect_exit 1 "${launcher[@]}" gantry check --only nccl.all-reduce
+    expect_text out "rank 1: $(uname -n), 0000:28:00.0, $second]"
+    as_job 2
+    check 0 --only transport.gpu,nccl
+    expect_json out 'all(.results[]; has("gpus") | not)'
+}
+
 test_ranks_that_agree_get_one_result_and_the_odd_one_is_named() {
     use_fakes
     as_job 3 GANTRY_TEST_MATH_FAULT=cudnnActivationForward:crash GANTRY_TEST_NCCL_VERSION=22809 \

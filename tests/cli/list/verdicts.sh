@@ -30,6 +30,7 @@ test_a_broken_host_has_the_same_findings_everywhere() {
     sed -nE 's/^(GPU (.)|Host) warning \((\w+)\).*/\2 \3 1/p; s/^(GPU (.)|Host) failure \((\w+)\).*/\2 \3 2/p' out |
         sort >listed
     (($(wc -l <listed) >= 6))
+    grep -qE "^GPU [0-9] .* \[$(uname -n), 0000:[0-9a-f:.]+, GPU-[0-9a-f-]+]$" out
     expect_json check.json "[.results[] | select(.status == \"warn\" or .status == \"fail\")] | length == $(wc -l <listed)"
     while read -r detail; do
         expect_text check.json "$detail"

@@ -83,31 +83,41 @@ static void report(struct deep_gpu *gpu, const char *figures, double speed, doub
                    source);
 }
 
-static double memory_peak(const struct deep_gpu *gpu)
+/* Gives 0 for one that this driver does not know. */
+static gantry_status read_attribute(const struct deep_gpu *gpu, int attribute, int *out)
 {
-    int kilohertz = 0, bits = 0;
+    int code = gpu->cuda->cuDeviceGetAttribute(out, attribute, gpu->device);
 
-    gpu->cuda->cuDeviceGetAttribute(&kilohertz, CHECK_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE,
-                                    gpu->device);
-    gpu->cuda->cuDeviceGetAttribute(&bits, CHECK_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH,
-                                    gpu->device);
-    return 2 * 1e3 * kilohertz * bits / 8; /* two transfers a cycle */
+    if (code != GANTRY_CU_ERROR_INVALID_VALUE && code != GANTRY_CU_ERROR_NOT_SUPPORTED)
+        return GANTRY_RESULT(CUDA, code, "cuDeviceGetAttribute");
+    *out = 0;
+    return GANTRY_OK;
+}
+
+static gantry_status read_memory_peak(const struct deep_gpu *gpu, double *out)
+{
+    int kilohertz, bits;
+
+    GANTRY_CHECK(read_attribute(gpu, CHECK_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, &kilohertz));
+    GANTRY_CHECK(read_attribute(gpu, CHECK_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, &bits));
+    *out = 2 * 1e3 * kilohertz * bits / 8; /* two transfers a cycle */
+    return GANTRY_OK;
 }
 
 gantry_status deep_test_bandwidth(struct deep_gpu *gpu, uint64_t time_ns)
 {
     struct transfer transfer = { .by_kernel = true };
     char figures[96];
-    double speed;
+    double speed, peak;
 
     deep_begin(gpu, "bandwidth", "timing the memory of", time_ns);
+    GANTRY_CHECK(read_memory_peak(gpu, &peak));
     GANTRY_CHECK(choose_size(gpu, MAX_DEVICE_BYTES, &transfer.bytes));
     GANTRY_CHECK_CUDA(gpu->cuda->cuMemAlloc_v2(&transfer.from, 2 * transfer.bytes));
     transfer.to = transfer.from + transfer.bytes;
     GANTRY_CHECK(measure(gpu, transfer, time_ns, &speed));
     snprintf(figures, sizeof(figures), "%s read and written", bench_figure_speed(2 * speed).text);
-    report(gpu, figures, 2 * speed, memory_peak(gpu), "its memory clock and bus allow",
-           MIN_MEMORY_SHARE,
+    report(gpu, figures, 2 * speed, peak, "its memory clock and bus allow", MIN_MEMORY_SHARE,
            "See whether the memory clock is locked or held down; gantry query shows the clocks");
     return GANTRY_CUDA(gpu->cuda->cuMemFree_v2(transfer.from));
 }

@@ -1,8 +1,9 @@
 /* `gantry check --deep`: tests one GPU under load. The runner starts a process for each GPU. */
+#include "base/status.h"
 #include "tools/check/advice.h"
 #include "tools/check/deep/outliers.h"
 #include "tools/check/deep/tests.h"
-#include "tools/check/steps.h"
+#include "tools/check/gpu.h"
 #include "util/clock.h"
 
 #include <unistd.h>
@@ -26,7 +27,7 @@ static gantry_status identify(struct deep_gpu *gpu)
 {
     GANTRY_CHECK(gantry_cuda_start(&gpu->cuda));
     GANTRY_CHECK(gantry_cuda_find_device(gpu->cuda, gpu->ordinal, &gpu->device));
-    return gantry_cuda_device_describe(gpu->ordinal, &gpu->info);
+    return check_gpu_announce(gpu->worker, gpu->ordinal, &gpu->info);
 }
 
 /* A GPU that was not tested fails, or a node could pass without a test. */
@@ -35,8 +36,11 @@ static bool may_test(struct deep_gpu *gpu)
     static const char advice[] =
         "Run it on an idle GPU, or give --allow-busy to test beside the others";
     struct deep_sensors *sensors = &gpu->sensors;
+    gantry_status status = deep_sensors_open(gpu->ordinal, sensors);
 
-    if (deep_sensors_open(gpu->ordinal, sensors) != GANTRY_OK) {
+    if (gantry_is_failed_reading(status))
+        snprintf(sensors->blind_spot, sizeof(sensors->blind_spot), "%s", gantry_last_error());
+    if (status != GANTRY_OK) {
         snprintf(sensors->users, sizeof(sensors->users),
                  "NVML cannot tell whether it is in use: %.200s", gantry_last_error());
         sensors->shares_memory = true;

@@ -1,6 +1,7 @@
 /* The verdicts are those of gantry/health.h. This file adds only what takes two readings to see. */
 #include "tools/check/deep/sensors.h"
 
+#include "base/status.h"
 #include "tools/check/traits.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -99,10 +100,22 @@ static void note_start(const gantry_snapshot *snapshot, const gantry_item *gpu,
          topic++) {
         gantry_health_verdict verdict = { .size = sizeof(verdict) };
 
-        gantry_health_judge(snapshot, gpu, topic, &verdict);
+        /* A reading that failed before the load is missing under it too, so that is reported. */
+        if (topic != GANTRY_HEALTH_READINGS)
+            gantry_health_judge(snapshot, gpu, topic, &verdict);
         out->levels_before[topic] = verdict.level;
     }
     move_near(gpu);
+}
+
+static gantry_status require_reading(const gantry_item *gpu, gantry_field field)
+{
+    gantry_status status = gantry_item_status(gpu, field);
+
+    if (!gantry_is_failed_reading(status))
+        return GANTRY_OK;
+    return gantry_fail(status, "cannot read %s: %s", gantry_field_describe(field)->name,
+                       gantry_status_string(status));
 }
 
 static gantry_status look(int ordinal, struct deep_sensors *out)
@@ -115,24 +128,10 @@ static gantry_status look(int ordinal, struct deep_sensors *out)
 
     if (status == GANTRY_OK)
         note_start(snapshot, gpu, out);
+    if (status == GANTRY_OK && (status = require_reading(gpu, GANTRY_FIELD_PROCESSES)) == GANTRY_OK)
+        status = require_reading(gpu, GANTRY_FIELD_MEMORY_USED_BYTES);
     gantry_snapshot_free(snapshot);
     return status;
-}
-
-/* The driver reads the flash for this, which is too slow for the periodic check. */
-static bool has_corrupt_inforom(const struct deep_sensors *sensors)
-{
-    static const gantry_field field = GANTRY_FIELD_INFOROM_VALID;
-    gantry_snapshot_opts opts = { sizeof(opts), .fields = &field, .field_count = 1 };
-    gantry_snapshot *snapshot = NULL;
-    const gantry_item *gpu;
-    bool is_corrupt = sensors->uuid[0] &&
-                      gantry_snapshot_take(sensors->host, &opts, &snapshot) == GANTRY_OK &&
-                      gantry_snapshot_find(snapshot, sensors->uuid, &gpu) == GANTRY_OK &&
-                      !check_int_or(gpu, field, true);
-
-    gantry_snapshot_free(snapshot);
-    return is_corrupt;
 }
 
 gantry_status deep_sensors_open(int ordinal, struct deep_sensors *out)
@@ -219,6 +218,26 @@ static struct check_result concern(struct check_result about, enum check_verdict
     return about;
 }
 
+/* The driver reads the flash for this, which is too slow for the periodic check. */
+static void report_inforom(const struct deep_sensors *sensors, struct check_worker *worker,
+                           struct check_result about)
+{
+    static const gantry_field field = GANTRY_FIELD_INFOROM_VALID;
+    gantry_snapshot_opts opts = { sizeof(opts), .fields = &field, .field_count = 1 };
+    gantry_snapshot *snapshot = NULL;
+    const gantry_item *gpu;
+
+    about = concern(about, CHECK_WARN, "inforom",
+                    "Reboot; if it stays so, ask the vendor to repair or replace the GPU");
+    if (gantry_snapshot_take(sensors->host, &opts, &snapshot) != GANTRY_OK ||
+        gantry_snapshot_find(snapshot, sensors->uuid, &gpu) != GANTRY_OK ||
+        require_reading(gpu, field) != GANTRY_OK)
+        check_send(worker, about, "its InfoROM was not checked: %s", gantry_last_error());
+    else if (!check_int_or(gpu, field, true))
+        check_send(worker, about, "its InfoROM, which records its errors and repairs, is corrupt");
+    gantry_snapshot_free(snapshot);
+}
+
 static void report_concerns(const struct deep_sensors *sensors, struct check_worker *worker,
                             struct check_result about)
 {
@@ -248,11 +267,11 @@ static void report_concerns(const struct deep_sensors *sensors, struct check_wor
                    concern(about, CHECK_WARN, "clock",
                            "See whether someone has locked the clocks; nvidia-smi -rgc frees them"),
                    "under load the clock stayed below half of its %.0f MHz", sensors->peak_mhz);
-    if (has_corrupt_inforom(sensors))
-        check_send(worker,
-                   concern(about, CHECK_WARN, "inforom",
-                           "Reboot; if it stays so, ask the vendor to repair or replace the GPU"),
-                   "its InfoROM, which records its errors and repairs, is corrupt");
+    if (sensors->blind_spot[0])
+        check_send(worker, concern(about, CHECK_WARN, "readings", "Read the NVRM lines in dmesg"),
+                   "before the load: %s", sensors->blind_spot);
+    if (sensors->uuid[0])
+        report_inforom(sensors, worker, about);
     if (sensors->problem[0])
         check_send(worker, concern(about, CHECK_FAIL, "state", "Look for an Xid in dmesg"),
                    "NVML stopped answering under load: %s", sensors->problem);

@@ -14,6 +14,7 @@ struct deep_sensors {
     bool is_partial;                     /* a MIG instance or a virtual GPU */
     bool shares_memory;                  /* with the CPU or with other processes */
     char users[256];                     /* who else is using it, or "" */
+    char blind_spot[256];                /* the reading that failed when it was opened, or "" */
 
     gantry_host *host; /* open throughout, so that NVML delivers the Xids between two samples */
     gantry_field fields[256];
