@@ -32,7 +32,8 @@ LAYERS = [
     ["rma/api"],
     ["job"],
     ["nccl", "nccl_plugin", "plugin_client"],
-    ["gin_fixture", "tools"],
+    ["gin_fixture"],
+    ["tools"],
     ["cli"],
 ]
 LEVELS = {folder: level for level, row in enumerate(LAYERS) for folder in row}
@@ -43,7 +44,7 @@ PRIVATE_ALLOWED = {
     "gin_fixture": {"plugin_client", "vendor", "base", "util"},
     "nccl": {"job", "vendor", "base", "util"},
     "nccl_plugin": {"job", "rma", "vendor", "base", "util"},
-    "tools": {"job", "plugin_client", "vendor", "base", "util"},
+    "tools": {"job", "gin_fixture", "plugin_client", "vendor", "base", "util"},
     "cli": {"tools", "plugin_client", "util"},
 }
 PRIVATE_ALLOWED_BY_DEFAULT = {"vendor", "base", "util"}

@@ -1,6 +1,6 @@
-/* A fixture for tests of your own on any GIN or RMA plugin, with no NCCL. It takes the plugin
- * through NCCL's life cycle by the same code as `gantry conform`, on any ABI version from Gin v11
- * to Rma v17, with the ranks of a job.
+/* A fixture for tests of your own on any GIN or RMA plugin, with no NCCL. It is the one that
+ * `gantry conform` uses. It takes the plugin through NCCL's life cycle, on any ABI version from
+ * Gin v11 to Rma v17, with the ranks of a job.
  *
  * One thread at a time uses a fixture and its buffers. A plugin that crashes or hangs in a call
  * takes the test with it. The plugin's messages go to Gantry's log, and its warning about a failed

@@ -6,24 +6,34 @@
 
 #include <sched.h>
 
-static gantry_status status_of(gantry_gin_fixture *fixture, const char *call,
-                               gantry_plugin_result result)
+static void announce(const gantry_gin_fixture *fixture, const char *call)
 {
-    if (result != GANTRY_PLUGIN_SUCCESS)
-        fixture->plugin.session.result = result;
-    return gantry_fixture_explain(gantry_plugin_status(call, result));
+    if (fixture->on_data_call)
+        fixture->on_data_call(call);
 }
+
+static gantry_plugin_result finish(gantry_gin_fixture *fixture, gantry_plugin_result result)
+{
+    announce(fixture, NULL);
+    if (result != GANTRY_PLUGIN_SUCCESS)
+        fixture->session.result = result;
+    return result;
+}
+
+#define CALL(fixture, name, call) (announce(fixture, name), finish(fixture, call))
 
 static void *handle_of(const gantry_gin_buffer *buffer)
 {
-    return buffer ? buffer->registration.handle : NULL;
+    if (!buffer)
+        return NULL;
+    return buffer->fixture->uses_tokens ? buffer->registration.token : buffer->registration.handle;
 }
 
-static gantry_status call_plugin(gantry_gin_fixture *fixture, const gantry_gin_op *op,
-                                 void **request)
+gantry_plugin_result gantry_fixture_call(gantry_gin_fixture *fixture, const gantry_gin_op *op,
+                                         struct fixture_request *out)
 {
-    const struct plugin_api *api = &fixture->api;
-    void *gin_ctx = fixture->plugin.session.gin_ctx;
+    const struct plugin_api *api = fixture->session.api;
+    void *gin_ctx = fixture->session.gin_ctx, **request = &out->handle;
     bool is_get = op->kind == GANTRY_GIN_GET;
     struct plugin_transfer transfer = {
         .context = op->context,
@@ -43,26 +53,48 @@ static gantry_status call_plugin(gantry_gin_fixture *fixture, const gantry_gin_o
         !(op->flags & GANTRY_GIN_OP_WEAK),
     };
 
-    if (is_get ? !api->has_get : op->kind == GANTRY_GIN_FLUSH && !api->flush)
-        return gantry_fail(GANTRY_ERR_NOT_SUPPORTED, "the plugin's %s has no %s",
-                           gantry_plugin_abis[api->abi].name, is_get ? "iget" : "iflush");
+    *out = (struct fixture_request){ NULL, NULL, op->context, op->peer, op->bytes };
     if (op->kind == GANTRY_GIN_FLUSH)
-        return status_of(fixture, "iflush",
-                         api->flush(gin_ctx, op->context, transfer.remote, op->peer, request));
-    const char *call = is_get ? "iget" : op->signal ? "iputSignal" : "iput";
+        return CALL(fixture, out->call = "iflush",
+                    api->flush(gin_ctx, op->context, transfer.remote, op->peer, request));
+    if (is_get)
+        return CALL(fixture, out->call = "iget",
+                    gantry_plugin_api_get(api, gin_ctx, &transfer, request));
+    if (!op->signal)
+        return CALL(fixture, out->call = "iput",
+                    gantry_plugin_api_put(api, gin_ctx, &transfer, request));
+    return CALL(fixture, out->call = "iputSignal",
+                gantry_plugin_api_put_signal(api, gin_ctx, &transfer, &signal, request));
+}
 
-    GANTRY_CHECK(status_of(
-        fixture, call,
-        is_get       ? gantry_plugin_api_get(api, gin_ctx, &transfer, request)
-        : op->signal ? gantry_plugin_api_put_signal(api, gin_ctx, &transfer, &signal, request)
-                     : gantry_plugin_api_put(api, gin_ctx, &transfer, request)));
-    return *request ? GANTRY_OK : gantry_fail(GANTRY_ERR_VENDOR, "%s gave a NULL request", call);
+static gantry_status reserve_request(gantry_gin_fixture *fixture)
+{
+    if (fixture->request_count < fixture->request_capacity)
+        return GANTRY_OK;
+    size_t capacity = GANTRY_MAX(2 * fixture->request_capacity, 64);
+    struct fixture_request *requests = reallocarray(fixture->requests, capacity, sizeof(*requests));
+
+    if (!requests)
+        return gantry_fail_memory("a request");
+    fixture->requests = requests;
+    fixture->request_capacity = capacity;
+    return GANTRY_OK;
+}
+
+gantry_status gantry_fixture_keep(gantry_gin_fixture *fixture,
+                                  const struct fixture_request *request)
+{
+    GANTRY_CHECK(reserve_request(fixture));
+    fixture->requests[fixture->request_count++] = *request;
+    if (request->counter)
+        ++*request->counter;
+    return GANTRY_OK;
 }
 
 gantry_status gantry_gin_fixture_post(gantry_gin_fixture *fixture, const gantry_gin_op *op)
 {
+    struct fixture_request request;
     gantry_gin_op ours;
-    void *request = NULL;
 
     GANTRY_CHECK_GIVEN(fixture);
     GANTRY_CHECK_GIVEN(op);
@@ -71,43 +103,89 @@ gantry_status gantry_gin_fixture_post(gantry_gin_fixture *fixture, const gantry_
         ours.flags & ~(uint32_t)(GANTRY_GIN_OP_WEAK | GANTRY_GIN_OP_MORE_FOLLOWS))
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "unknown kind %d, or flags %#x",
                            (int)ours.kind, ours.flags);
-    if (fixture->request_count == fixture->request_capacity) {
-        size_t capacity = GANTRY_MAX(2 * fixture->request_capacity, 64);
-        void **requests = reallocarray(fixture->requests, capacity, sizeof(*requests));
+    const struct plugin_api *api = fixture->session.api;
+    bool is_get = ours.kind == GANTRY_GIN_GET, is_flush = ours.kind == GANTRY_GIN_FLUSH;
 
-        if (!requests)
-            return gantry_fail_memory("a request");
-        fixture->requests = requests;
-        fixture->request_capacity = capacity;
+    if (is_get ? !api->has_get : is_flush && !api->flush)
+        return gantry_fail(GANTRY_ERR_NOT_SUPPORTED, "the plugin's %s has no %s",
+                           gantry_plugin_abis[api->abi].name, is_get ? "iget" : "iflush");
+    GANTRY_CHECK(reserve_request(fixture));
+    gantry_plugin_result result = gantry_fixture_call(fixture, &ours, &request);
+
+    GANTRY_CHECK(gantry_fixture_explain(gantry_plugin_status(request.call, result)));
+    if (request.handle)
+        return gantry_fixture_keep(fixture, &request);
+    return is_flush ? GANTRY_OK
+                    : gantry_fail(GANTRY_ERR_VENDOR, "%s gave a NULL request", request.call);
+}
+
+static gantry_status test(gantry_gin_fixture *fixture, const struct fixture_request *request,
+                          int *done)
+{
+    const struct plugin_session *session = &fixture->session;
+    gantry_plugin_result result =
+        CALL(fixture, "test", session->api->test(session->coll_comm, request->handle, done));
+
+    if (result == GANTRY_PLUGIN_SUCCESS)
+        return GANTRY_OK;
+    *done = true;
+    return gantry_fail(GANTRY_ERR_VENDOR,
+                       "test of an %s of %zu bytes to rank %u on context %d returned %d (%s)",
+                       request->call, request->bytes, request->peer, request->context, (int)result,
+                       gantry_plugin_result_name(result));
+}
+
+gantry_status gantry_fixture_test(gantry_gin_fixture *fixture, size_t first, size_t end)
+{
+    gantry_status status = GANTRY_OK;
+    size_t kept = first;
+
+    for (size_t i = first; i < fixture->request_count; i++) {
+        const struct fixture_request *request = &fixture->requests[i];
+        int done = 0;
+
+        if (i < end && status == GANTRY_OK)
+            status = test(fixture, request, &done);
+        if (!done)
+            fixture->requests[kept++] = *request;
+        else if (request->counter)
+            --*request->counter;
     }
-    GANTRY_CHECK(call_plugin(fixture, &ours, &request));
-    if (request)
-        fixture->requests[fixture->request_count++] = request;
-    return GANTRY_OK;
+    fixture->request_count = kept;
+    return status;
+}
+
+gantry_status gantry_fixture_progress(gantry_gin_fixture *fixture)
+{
+    const struct plugin_session *session = &fixture->session;
+
+    if (!session->api->progress || !session->gin_ctx || fixture->never_progresses)
+        return GANTRY_OK;
+    return gantry_plugin_status(
+        "progress", CALL(fixture, "progress", session->api->progress(session->gin_ctx)));
 }
 
 gantry_status gantry_fixture_poll(gantry_gin_fixture *fixture)
 {
-    const struct plugin_session *session = &fixture->plugin.session;
-    gantry_status status = GANTRY_OK;
-    size_t kept = 0;
+    GANTRY_CHECK(gantry_fixture_test(fixture, 0, fixture->request_count));
+    return gantry_fixture_progress(fixture);
+}
 
-    for (size_t i = 0; i < fixture->request_count; i++) {
-        int done = 0;
-
-        if (status == GANTRY_OK) {
-            status = status_of(fixture, "test",
-                               fixture->api.test(session->coll_comm, fixture->requests[i], &done));
-            done |= status != GANTRY_OK;
-        }
-        if (!done)
-            fixture->requests[kept++] = fixture->requests[i];
-    }
-    fixture->request_count = kept;
-    if (status == GANTRY_OK && fixture->api.progress)
-        status = status_of(fixture, "progress", fixture->api.progress(session->gin_ctx));
+gantry_status gantry_fixture_wait(gantry_gin_fixture *fixture)
+{
+    GANTRY_CHECK(gantry_fixture_explain(gantry_fixture_poll(fixture)));
     sched_yield();
-    return status;
+    return GANTRY_OK;
+}
+
+gantry_status gantry_fixture_fail_pending(const gantry_gin_fixture *fixture)
+{
+    const struct fixture_request *oldest = fixture->requests;
+
+    return gantry_fail(GANTRY_ERR_TIMEOUT,
+                       "an %s of %zu bytes to rank %u on context %d is not done; %zu in flight",
+                       oldest->call, oldest->bytes, oldest->peer, oldest->context,
+                       fixture->request_count);
 }
 
 gantry_status gantry_gin_fixture_drain(gantry_gin_fixture *fixture, size_t left,
@@ -115,16 +193,13 @@ gantry_status gantry_gin_fixture_drain(gantry_gin_fixture *fixture, size_t left,
 {
     GANTRY_CHECK_GIVEN(fixture);
     do
-        GANTRY_CHECK(gantry_fixture_poll(fixture));
+        GANTRY_CHECK(gantry_fixture_wait(fixture));
     while (fixture->request_count > left && gantry_deadline_left_ms(deadline) > 0);
-    if (fixture->request_count > left)
-        return gantry_fail(GANTRY_ERR_TIMEOUT, "timed out with requests in flight: %zu",
-                           fixture->request_count);
-    return GANTRY_OK;
+    return fixture->request_count > left ? gantry_fixture_fail_pending(fixture) : GANTRY_OK;
 }
 
 gantry_status gantry_gin_fixture_barrier(gantry_gin_fixture *fixture)
 {
     GANTRY_CHECK_GIVEN(fixture);
-    return gantry_plugin_collective_barrier(&fixture->plugin);
+    return gantry_plugin_collective_barrier(&fixture->collective);
 }

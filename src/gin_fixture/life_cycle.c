@@ -11,7 +11,7 @@ static gantry_status open_memory(gantry_gin_fixture *fixture, gantry_memory_kind
 
     if ((unsigned)kind > GANTRY_MEMORY_HIP)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT, "unknown kind of memory: %d", (int)kind);
-    GANTRY_CHECK(gantry_job_describe(fixture->plugin.job, &job));
+    GANTRY_CHECK(gantry_job_describe(fixture->collective.job, &job));
     GANTRY_CHECK(gantry_plugin_memory_open(PLUGIN_MEMORY_HOST, 0, &fixture->host));
     return gantry_plugin_memory_open(
         kind == GANTRY_MEMORY_CUDA  ? PLUGIN_MEMORY_CUDA
@@ -31,16 +31,19 @@ static gantry_status set_up(gantry_gin_fixture *fixture, const gantry_gin_fixtur
         return gantry_fail(
             GANTRY_ERR_INVALID_ARGUMENT, "\"%.40s\" is no ABI version: expected one from %s to %s",
             opts->abi, gantry_plugin_abis[0].name, gantry_plugin_abis[PLUGIN_ABI_COUNT - 1].name);
-    fixture->plugin = (struct plugin_collective){ { &fixture->api }, opts->job, opts->timeout_ms };
+    fixture->session.api = &fixture->api;
+    fixture->collective =
+        (struct plugin_collective){ &fixture->session, opts->job, opts->timeout_ms };
     if (!opts->timeout_ms)
-        GANTRY_CHECK(gantry_setting_number(GANTRY_SETTING_TIMEOUT_MS, &fixture->plugin.timeout_ms));
+        GANTRY_CHECK(
+            gantry_setting_number(GANTRY_SETTING_TIMEOUT_MS, &fixture->collective.timeout_ms));
     GANTRY_CHECK(open_memory(fixture, opts->memory));
     GANTRY_CHECK(gantry_plugin_library_open(opts->plugin, &fixture->library));
     GANTRY_CHECK(
         gantry_plugin_library_api(&fixture->library, opts->abi ? (int)abi : -1, &fixture->api));
     if (fixture->api.version == 11 && opts->contexts > 1)
         return gantry_fail(GANTRY_ERR_NOT_SUPPORTED, "gin-v11 has one context");
-    return gantry_plugin_collective_open(&fixture->plugin, (int)GANTRY_MAX(opts->contexts, 1),
+    return gantry_plugin_collective_open(&fixture->collective, (int)GANTRY_MAX(opts->contexts, 1),
                                          gantry_fixture_logger);
 }
 
@@ -59,14 +62,14 @@ static void keep_first(struct first_failure *first, gantry_status status)
 
 static gantry_status tear_down(gantry_gin_fixture *fixture, struct first_failure *first)
 {
-    struct plugin_session *session = &fixture->plugin.session;
+    struct plugin_session *session = &fixture->session;
 
     keep_first(first, gantry_plugin_session_destroy_context(session, session->gin_ctx));
     for (gantry_gin_buffer *buffer = fixture->buffers, *next; buffer; buffer = next) {
         next = buffer->next;
         keep_first(first, gantry_gin_buffer_close(buffer));
     }
-    keep_first(first, gantry_plugin_collective_close(&fixture->plugin));
+    keep_first(first, gantry_plugin_session_close(session));
     gantry_plugin_library_close(&fixture->library);
     gantry_plugin_memory_close(&fixture->memory);
     free(fixture->requests);
@@ -100,7 +103,7 @@ gantry_status gantry_gin_fixture_close(gantry_gin_fixture *fixture)
     if (!fixture)
         return GANTRY_OK;
     keep_first(&first, gantry_gin_fixture_drain(
-                           fixture, 0, gantry_deadline_after_ms(fixture->plugin.timeout_ms)));
+                           fixture, 0, gantry_deadline_after_ms(fixture->collective.timeout_ms)));
     keep_first(&first, gantry_gin_fixture_barrier(fixture));
     return tear_down(fixture, &first);
 }
@@ -109,11 +112,11 @@ gantry_status gantry_gin_fixture_describe(const gantry_gin_fixture *fixture,
                                           gantry_gin_fixture_info *out)
 {
     GANTRY_CHECK_GIVEN(fixture);
-    const struct plugin_session *session = &fixture->plugin.session;
+    const struct plugin_session *session = &fixture->session;
     bool has_dmabuf = session->properties.memory_types & GANTRY_PLUGIN_MEMORY_DMABUF;
     gantry_gin_fixture_info info = {
-        .rank = fixture->plugin.rank,
-        .ranks = fixture->plugin.ranks,
+        .rank = fixture->collective.rank,
+        .ranks = fixture->collective.ranks,
         .features = (fixture->api.has_get ? GANTRY_GIN_HAS_GET : 0) |
                     (fixture->api.flush ? GANTRY_GIN_HAS_FLUSH : 0) |
                     (has_dmabuf ? GANTRY_GIN_HAS_DMABUF : 0),

@@ -39,14 +39,14 @@ static gantry_status exchange_and_connect(struct plugin_collective *collective, 
                                (int)sizeof(all[rank].message), all[rank].message);
         memcpy(handles[rank], all[rank].handle, sizeof(*handles));
     }
-    return gantry_plugin_session_connect(&collective->session, collective->session.instance,
+    return gantry_plugin_session_connect(collective->session, collective->session->instance,
                                          handles, &config);
 }
 
 gantry_status gantry_plugin_collective_open(struct plugin_collective *collective, int contexts,
                                             gantry_plugin_logger logger)
 {
-    struct plugin_session *session = &collective->session;
+    struct plugin_session *session = collective->session;
     gantry_job_info job = { .size = sizeof(job) };
     struct offer mine = { 0 };
 
@@ -93,10 +93,10 @@ static void *keep_progressing(void *argument)
 
 gantry_status gantry_plugin_collective_barrier(struct plugin_collective *collective)
 {
-    struct progress progress = { &collective->session };
+    struct progress progress = { collective->session };
     pthread_t thread;
 
-    if (!collective->session.api->progress)
+    if (!collective->session->api->progress)
         return gather(collective, NULL, 0, NULL);
     GANTRY_CHECK(gantry_thread_start("gantry-progress", keep_progressing, &progress, &thread));
     gantry_status status = gather(collective, NULL, 0, NULL);
@@ -104,21 +104,4 @@ gantry_status gantry_plugin_collective_barrier(struct plugin_collective *collect
     progress.is_done = true;
     pthread_join(thread, NULL);
     return status;
-}
-
-gantry_status gantry_plugin_collective_close(struct plugin_collective *collective)
-{
-    gantry_status (*const steps[])(struct plugin_session *) = {
-        gantry_plugin_session_close_listener,
-        gantry_plugin_session_close_coll,
-        gantry_plugin_session_finalize,
-    };
-    gantry_status latest = GANTRY_OK;
-
-    for (size_t i = 0; i < GANTRY_LENGTH(steps); i++) {
-        gantry_status status = steps[i](&collective->session);
-
-        latest = status == GANTRY_OK ? latest : status;
-    }
-    return latest;
 }

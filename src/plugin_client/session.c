@@ -283,3 +283,20 @@ gantry_status gantry_plugin_session_finalize(struct plugin_session *session)
     session->has_net = session->is_initialised = false;
     return own != GANTRY_OK ? own : net;
 }
+
+gantry_status gantry_plugin_session_close(struct plugin_session *session)
+{
+    gantry_status (*const steps[])(struct plugin_session *) = {
+        gantry_plugin_session_close_listener,
+        gantry_plugin_session_close_coll,
+        gantry_plugin_session_finalize,
+    };
+    gantry_status latest = GANTRY_OK;
+
+    for (size_t i = 0; i < GANTRY_LENGTH(steps); i++) {
+        gantry_status status = steps[i](session);
+
+        latest = status == GANTRY_OK ? latest : status;
+    }
+    return latest;
+}

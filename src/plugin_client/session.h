@@ -70,3 +70,6 @@ gantry_status gantry_plugin_session_deregister(struct plugin_session *session, v
 gantry_status gantry_plugin_session_close_listener(struct plugin_session *session);
 gantry_status gantry_plugin_session_close_coll(struct plugin_session *session);
 gantry_status gantry_plugin_session_finalize(struct plugin_session *session);
+
+/* Those three, once the GIN context and the windows have gone. Gives the last failure. */
+gantry_status gantry_plugin_session_close(struct plugin_session *session);

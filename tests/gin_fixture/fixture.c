@@ -107,7 +107,7 @@ static void wrong_data_is_found(void)
                  "is 1, and not 2");
     ((char *)gantry_gin_buffer_address(target))[BYTES] = 0;
     assert_fails(gantry_gin_fixture_close(fixture), GANTRY_ERR_CORRUPT,
-                 "past the end of a buffer, offset 100000");
+                 "a buffer, offset 100000, past its end");
 }
 
 static void a_request_that_never_ends_times_out(void)
@@ -116,7 +116,7 @@ static void a_request_that_never_ends_times_out(void)
     open_faulty("never-done");
     assert_ok(POST(.signal = signals));
     assert_ok(gantry_gin_fixture_drain(fixture, 1, NOW));
-    assert_fails(gantry_gin_fixture_close(fixture), GANTRY_ERR_TIMEOUT, "in flight: 1");
+    assert_fails(gantry_gin_fixture_close(fixture), GANTRY_ERR_TIMEOUT, "is not done; 1 in flight");
 }
 
 static void bad_arguments_are_refused(void)

@@ -15,6 +15,7 @@
 
 struct plugin_channel {
     struct bench_channel channel;
+    struct plugin_session session;
     struct plugin_collective plugin;
     struct plugin_buffer buffers[BENCH_AREAS];
     struct plugin_registration areas[BENCH_AREAS];
@@ -25,7 +26,7 @@ struct plugin_channel {
 /* Tests in order, as NCCL does. */
 static gantry_status advance(struct plugin_channel *own)
 {
-    const struct plugin_session *session = &own->plugin.session;
+    const struct plugin_session *session = &own->session;
 
     if (session->api->progress)
         session->api->progress(session->gin_ctx);
@@ -59,7 +60,7 @@ static gantry_status drain_to(struct plugin_channel *own, size_t in_flight)
 static gantry_status plugin_put(struct bench_channel *channel, const struct bench_put *put)
 {
     struct plugin_channel *own = (struct plugin_channel *)channel;
-    const struct plugin_session *session = &own->plugin.session;
+    const struct plugin_session *session = &own->session;
     struct plugin_transfer transfer = {
         .peer = put->peer,
         .local = own->areas[BENCH_SOURCE].token,
@@ -151,7 +152,7 @@ static gantry_status add_area(struct plugin_channel *own, const struct plugin_me
         has_signals ? GANTRY_PLUGIN_REGION_STRICT_ORDER | GANTRY_PLUGIN_REGION_NEVER_RESET : 0,
         PLUGIN_PLAIN
     };
-    return gantry_plugin_session_register(&own->plugin.session, &own->areas[area]);
+    return gantry_plugin_session_register(&own->session, &own->areas[area]);
 }
 
 static gantry_status set_up(struct plugin_channel *own, const struct plugin_memory *memory,
@@ -173,7 +174,8 @@ gantry_status bench_plugin_channel_open(const struct plugin_api *table,
 
     if (!own)
         return gantry_fail(GANTRY_ERR_NO_MEMORY, "out of memory");
-    own->plugin = (struct plugin_collective){ { table }, .timeout_ms = wait_ms };
+    own->session.api = table;
+    own->plugin = (struct plugin_collective){ &own->session, .timeout_ms = wait_ms };
     gantry_status status = set_up(own, memory, area_bytes);
 
     if (status == GANTRY_OK)
@@ -185,7 +187,7 @@ gantry_status bench_plugin_channel_open(const struct plugin_api *table,
 
 static gantry_status tear_down(struct plugin_channel *own)
 {
-    struct plugin_session *session = &own->plugin.session;
+    struct plugin_session *session = &own->session;
 
     GANTRY_CHECK(gantry_plugin_collective_barrier(&own->plugin));
     GANTRY_CHECK(gantry_plugin_session_destroy_context(session, session->gin_ctx));
@@ -193,7 +195,7 @@ static gantry_status tear_down(struct plugin_channel *own)
         GANTRY_CHECK(gantry_plugin_session_deregister(session, own->areas[area].handle));
         gantry_plugin_buffer_free(&own->buffers[area]);
     }
-    return gantry_plugin_collective_close(&own->plugin);
+    return gantry_plugin_session_close(session);
 }
 
 gantry_status bench_plugin_channel_close(struct bench_channel *channel)

@@ -12,7 +12,6 @@
 #define WORD sizeof(uint64_t)
 #define CHUNK_BYTES ((size_t)256 << 10)
 #define SHOWN_BYTES 8
-#define GUARD_BYTES 256
 
 void conform_window_pattern(const struct conform_window *window, uint32_t rank, size_t offset,
                             size_t bytes, unsigned char *out)
@@ -26,57 +25,29 @@ void conform_window_pattern(const struct conform_window *window, uint32_t rank, 
         gantry_plugin_pattern(salt, offset, bytes, out);
 }
 
-static size_t end_of(const struct conform_window *window)
-{
-    return window->spec.lead + window->spec.bytes;
-}
-
-static size_t guard_bytes(const struct conform_window *window)
-{
-    return GANTRY_MIN(window->buffer.bytes - end_of(window), GUARD_BYTES);
-}
-
-void conform_window_initialise(struct conform_window *window)
-{
-    unsigned char guard[GUARD_BYTES];
-
-    conform_window_pattern(window, window->team->rank, 0, window->bytes, window->expected);
-    conform_require(gantry_plugin_buffer_write(&window->buffer, window->spec.lead, window->bytes,
-                                               window->expected));
-    memset(guard, PLUGIN_SENTINEL, sizeof(guard));
-    if (guard_bytes(window))
-        conform_require(gantry_plugin_buffer_write(&window->buffer, end_of(window),
-                                                   guard_bytes(window), guard));
-}
-
 void conform_window_verify_guard(const struct conform_window *window)
 {
-    size_t bytes = guard_bytes(window);
-    unsigned char found[GUARD_BYTES];
+    gantry_status status = gantry_fixture_check_guard(&window->buffer);
 
-    if (bytes)
-        conform_require(gantry_plugin_buffer_read(&window->buffer, end_of(window), bytes, found));
-    for (size_t at = 0; at < bytes; at++) {
-        if (found[at] != PLUGIN_SENTINEL)
-            conform_fail("window \"%s\", offset %zu, past its end: expected %02x, found %02x",
-                         window->spec.name, window->spec.bytes + at, PLUGIN_SENTINEL, found[at]);
-    }
+    if (status == GANTRY_ERR_CORRUPT)
+        conform_fail("window \"%s\", %s", window->spec.name, gantry_last_error());
+    conform_require(status);
 }
 
 void conform_window_fill(struct conform_window *window, size_t offset, size_t bytes, int value)
 {
     memset(window->expected + offset, value, bytes);
-    conform_require(gantry_plugin_buffer_write(&window->buffer, window->spec.lead + offset, bytes,
-                                               window->expected + offset));
+    conform_require(
+        gantry_gin_buffer_write(&window->buffer, offset, bytes, window->expected + offset));
     window->is_rewritten = true;
 }
 
-uint64_t conform_window_read_word(const struct conform_window *window, size_t offset)
+uint64_t conform_window_read_word(struct conform_window *window, size_t offset)
 {
     uint64_t word;
 
     conform_require(
-        gantry_plugin_buffer_read(&window->buffer, window->spec.lead + offset, WORD, &word));
+        gantry_gin_buffer_wait_signal(&window->buffer, offset, 0, (gantry_deadline){ 0 }, &word));
     return word;
 }
 
@@ -117,14 +88,10 @@ static void describe_bytes(const struct conform_window *window, const unsigned c
     out->is_final = !window->is_rewritten && found[0] != first[0];
 }
 
-/* `found` holds the window's `bytes` from `offset` on, and differs from the model. */
+/* `found` holds the window's `bytes` from `offset` on, and differs from the model at `at`. */
 static void describe(const struct conform_window *window, size_t offset, const unsigned char *found,
-                     size_t bytes, struct conform_mismatch *out)
+                     size_t bytes, size_t at, struct conform_mismatch *out)
 {
-    size_t at = 0;
-
-    while (found[at] == window->expected[offset + at])
-        at++;
     if (window->spec.holds_signals)
         at -= at % WORD;
     *out = (struct conform_mismatch){ .offset = offset + at };
@@ -136,17 +103,17 @@ static void describe(const struct conform_window *window, size_t offset, const u
         describe_bytes(window, found + at, bytes - at, out);
 }
 
-bool conform_window_matches(const struct conform_window *window, size_t offset, size_t bytes,
+bool conform_window_matches(struct conform_window *window, size_t offset, size_t bytes,
                             struct conform_mismatch *out)
 {
     _Alignas(uint64_t) unsigned char found[CHUNK_BYTES];
 
-    for (size_t end = offset + bytes, part; offset < end; offset += part) {
+    for (size_t end = offset + bytes, part, equal; offset < end; offset += part) {
         part = GANTRY_MIN(end - offset, CHUNK_BYTES);
-        conform_require(
-            gantry_plugin_buffer_read(&window->buffer, window->spec.lead + offset, part, found));
-        if (memcmp(found, window->expected + offset, part) != 0) {
-            describe(window, offset, found, part, out);
+        conform_require(gantry_fixture_compare(&window->buffer, offset, part,
+                                               window->expected + offset, found, &equal));
+        if (equal < part) {
+            describe(window, offset, found, part, equal, out);
             return false;
         }
     }
@@ -166,7 +133,7 @@ bool conform_window_is_untouched(const struct conform_window *window)
     return is_untouched;
 }
 
-void conform_window_verify(const struct conform_window *window, size_t offset, size_t bytes,
+void conform_window_verify(struct conform_window *window, size_t offset, size_t bytes,
                            const char *when)
 {
     struct conform_mismatch mismatch;

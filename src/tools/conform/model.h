@@ -10,15 +10,13 @@
 void conform_window_pattern(const struct conform_window *window, uint32_t rank, size_t offset,
                             size_t bytes, unsigned char *out);
 
-/* Gives the window and its model their first contents. What is left of the buffer's last page
- * becomes a guard, which the second function checks. */
-void conform_window_initialise(struct conform_window *window);
+/* Fails the case if a byte past its end has changed. */
 void conform_window_verify_guard(const struct conform_window *window);
 
 /* Stores into this rank's part, as its GPU would, and into the model. */
 void conform_window_fill(struct conform_window *window, size_t offset, size_t bytes, int value);
 
-uint64_t conform_window_read_word(const struct conform_window *window, size_t offset);
+uint64_t conform_window_read_word(struct conform_window *window, size_t offset);
 
 struct conform_mismatch {
     size_t offset;
@@ -27,12 +25,12 @@ struct conform_mismatch {
 };
 
 /* Whether the range is as in the model; if not, describes the first byte that differs. */
-bool conform_window_matches(const struct conform_window *window, size_t offset, size_t bytes,
+bool conform_window_matches(struct conform_window *window, size_t offset, size_t bytes,
                             struct conform_mismatch *out);
 
 /* Whether it still holds what it held at first. */
 bool conform_window_is_untouched(const struct conform_window *window);
 
 /* Fails the case unless the range matches now. `when` starts the message. */
-void conform_window_verify(const struct conform_window *window, size_t offset, size_t bytes,
+void conform_window_verify(struct conform_window *window, size_t offset, size_t bytes,
                            const char *when);

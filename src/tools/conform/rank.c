@@ -2,7 +2,6 @@
 
 #include "base/awake.h"
 #include "base/thread.h"
-#include "plugin_client/session.h"
 #include "util/text.h"
 
 #include <assert.h>
@@ -143,6 +142,12 @@ void conform_require(gantry_status status)
         conform_fail("the tester cannot go on: %s", gantry_last_error());
 }
 
+void conform_insist(gantry_status status)
+{
+    if (status != GANTRY_OK)
+        conform_fail("%s", gantry_last_error());
+}
+
 void *conform_allocate(size_t count, size_t size)
 {
     void *memory = calloc(GANTRY_MAX(count, 1), size);
@@ -164,12 +169,6 @@ gantry_plugin_result conform_leave(gantry_plugin_result result)
     restart_clock(CONFORM_OWN);
     atomic_store_explicit(&activity->is_in_call, false, memory_order_relaxed);
     return result;
-}
-
-void conform_expect_success(const char *call, gantry_plugin_result result)
-{
-    if (gantry_plugin_status(call, result) != GANTRY_OK)
-        conform_fail("%s", gantry_last_error());
 }
 
 void conform_load_plugin(void)

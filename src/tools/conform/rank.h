@@ -1,7 +1,7 @@
 /* What a case can ask of the process that it runs in: deadlines, verdicts and the other ranks. */
 #pragma once
 
-#include "plugin_client/library.h"
+#include "gin_fixture/fixture.h"
 #include "tools/conform/protocol.h"
 #include "util/macros.h"
 
@@ -39,15 +39,17 @@ _Noreturn void conform_stop(enum conform_report_kind kind, const char *format, .
 void conform_require(gantry_status status);
 void *conform_allocate(size_t count, size_t size);
 
+/* Fails the case with the thread's message, unless the status is success. */
+void conform_insist(gantry_status status);
+
 /* Calls of the plugin go between these, so that a crash or a hang is blamed on the right one. */
 void conform_enter(enum conform_timeout timeout, const char *call);
 gantry_plugin_result conform_leave(gantry_plugin_result result);
-void conform_expect_success(const char *call, gantry_plugin_result result);
 
 /* TRY gives the result, and CALL fails the case unless that is success. */
 #define CONFORM_TRY(timeout, name, call) (conform_enter(timeout, name), conform_leave(call))
 #define CONFORM_CALL(timeout, name, call) \
-    conform_expect_success(name, CONFORM_TRY(timeout, name, call))
+    conform_insist(gantry_plugin_status(name, CONFORM_TRY(timeout, name, call)))
 
 /* Opens the plugin's file, and then the ABI version that the command names. */
 void conform_load_plugin(void);

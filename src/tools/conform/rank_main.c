@@ -83,7 +83,7 @@ static const char *why_no_export(void)
 /* The same, for what only the device's properties tell. */
 static const char *unmet_by_device(const struct conform_team *team, unsigned needs)
 {
-    bool has_dmabuf = team->session.properties.memory_types & GANTRY_PLUGIN_MEMORY_DMABUF;
+    bool has_dmabuf = team->fixture.session.properties.memory_types & GANTRY_PLUGIN_MEMORY_DMABUF;
 
     if ((needs & CONFORM_NEEDS_SEGMENTS) && conform_self.settings.memory != PLUGIN_MEMORY_HOST &&
         !has_dmabuf)
@@ -106,10 +106,10 @@ static void run_case(const struct conform_case *variant)
     team.quirks.rccl_order = variant->rule->as_rccl;
     if ((why = conform_team_try_init(&team)))
         conform_stop(CONFORM_DECLINED, "%s", why);
-    if (team.session.api->abi <= PLUGIN_GIN_V13 &&
-        team.session.properties.device_type >= GANTRY_PLUGIN_DEVICE_GIN_GDAKI)
+    if (team.fixture.session.api->abi <= PLUGIN_GIN_V13 &&
+        team.fixture.session.properties.device_type >= GANTRY_PLUGIN_DEVICE_GIN_GDAKI)
         conform_stop(CONFORM_DECLINED, "this ABI version is device-driven: its netDeviceType is %d",
-                     team.session.properties.device_type);
+                     team.fixture.session.properties.device_type);
     if ((why = unmet_by_device(&team, variant->needs))) {
         conform_team_finalize(&team);
         conform_rank_report(CONFORM_NOT_RUN, NULL, why);
@@ -118,7 +118,7 @@ static void run_case(const struct conform_case *variant)
     if (!variant->rule->opens_itself)
         conform_team_open(&team);
     variant->rule->run(&team, variant);
-    if (team.session.gin_ctx)
+    if (team.fixture.session.gin_ctx)
         conform_settle(&team);
     conform_team_close(&team);
     conform_rank_report(CONFORM_DONE, NULL, conform_self.remark);
@@ -128,7 +128,7 @@ static void open_idle_team(void)
 {
     plugin_handle handle;
 
-    if (idle.session.coll_comm)
+    if (idle.fixture.session.coll_comm)
         return;
     idle = conform_team_plan(1);
     idle.rank = 0;

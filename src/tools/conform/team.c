@@ -13,12 +13,20 @@ static void on_call(const char *name)
         conform_leave(GANTRY_PLUGIN_SUCCESS);
 }
 
+static void on_data_call(const char *name)
+{
+    if (name)
+        conform_enter(CONFORM_REQUEST, name);
+    else
+        conform_leave(GANTRY_PLUGIN_SUCCESS);
+}
+
 struct conform_team conform_team_plan(int contexts)
 {
     static uint32_t never_set;
 
     return (struct conform_team){
-        .session = { &conform_self.api, on_call },
+        .fixture = { { &conform_self.api, on_call }, on_data_call },
         .rank = conform_self.settings.rank,
         .ranks = conform_self.settings.ranks,
         .contexts = conform_self.api.version == 11 ? 1 : contexts,
@@ -30,7 +38,7 @@ struct conform_team conform_team_plan(int contexts)
 const char *conform_team_try_init(struct conform_team *team)
 {
     gantry_status status = gantry_plugin_session_init(
-        &team->session, conform_self.command.communicator,
+        &team->fixture.session, conform_self.command.communicator,
         team->quirks.null_logger ? NULL : conform_logger, conform_self.settings.local_rank);
 
     if (status == GANTRY_ERR_NOT_SUPPORTED)
@@ -49,13 +57,13 @@ void conform_team_init(struct conform_team *team)
 
 void conform_team_listen(struct conform_team *team, plugin_handle handle)
 {
-    conform_team_expect(team, gantry_plugin_session_listen(&team->session, handle));
+    conform_team_expect(team, gantry_plugin_session_listen(&team->fixture.session, handle));
 }
 
 gantry_status conform_team_try_join(struct conform_team *team, plugin_handle *handles)
 {
     static unsigned char junk[4096];
-    struct plugin_session *session = &team->session;
+    struct plugin_session *session = &team->fixture.session;
     struct plugin_connect_config config = { team->rank, team->ranks, team->contexts,
                                             team->abort_flag };
     void *instance = session->instance;
@@ -69,7 +77,7 @@ void conform_team_join(struct conform_team *team, plugin_handle *handles)
 {
     conform_team_expect(team, conform_team_try_join(team, handles));
     if (!team->quirks.rccl_order)
-        conform_team_expect(team, gantry_plugin_session_close_listener(&team->session));
+        conform_team_expect(team, gantry_plugin_session_close_listener(&team->fixture.session));
 }
 
 void conform_team_connect(struct conform_team *team)
@@ -95,59 +103,59 @@ void *conform_team_create_context(struct conform_team *team)
     };
     void *gin_ctx = NULL;
 
-    conform_team_expect(team,
-                        gantry_plugin_session_create_context(&team->session, &config, &gin_ctx));
+    conform_team_expect(
+        team, gantry_plugin_session_create_context(&team->fixture.session, &config, &gin_ctx));
     return gin_ctx;
 }
 
 void conform_team_destroy_context(struct conform_team *team, void *gin_ctx)
 {
-    conform_team_expect(team, gantry_plugin_session_destroy_context(&team->session, gin_ctx));
+    conform_team_expect(team,
+                        gantry_plugin_session_destroy_context(&team->fixture.session, gin_ctx));
 }
 
 void conform_team_close_context(struct conform_team *team)
 {
-    conform_team_destroy_context(team, team->session.gin_ctx);
-    team->session.gin_ctx = NULL;
+    conform_team_destroy_context(team, team->fixture.session.gin_ctx);
+    team->fixture.session.gin_ctx = NULL;
 }
 
 void conform_team_open(struct conform_team *team)
 {
-    if (!team->session.is_initialised)
+    if (!team->fixture.session.is_initialised)
         conform_team_init(team);
-    if (!team->session.coll_comm)
+    if (!team->fixture.session.coll_comm)
         conform_team_connect(team);
-    if (!team->session.gin_ctx)
-        team->session.gin_ctx = conform_team_create_context(team);
+    if (!team->fixture.session.gin_ctx)
+        team->fixture.session.gin_ctx = conform_team_create_context(team);
 }
 
 void conform_team_close_coll(struct conform_team *team)
 {
-    conform_team_expect(team, gantry_plugin_session_close_coll(&team->session));
-    conform_team_expect(team, gantry_plugin_session_close_listener(&team->session));
-    free(team->requests);
+    conform_team_expect(team, gantry_plugin_session_close_coll(&team->fixture.session));
+    conform_team_expect(team, gantry_plugin_session_close_listener(&team->fixture.session));
+    free(team->fixture.requests);
     free(team->in_flight);
-    team->requests = NULL;
+    team->fixture.requests = NULL;
     team->in_flight = NULL;
-    team->request_count = team->request_capacity = 0;
+    team->fixture.request_count = team->fixture.request_capacity = 0;
 }
 
 void conform_team_finalize(struct conform_team *team)
 {
-    conform_team_expect(team, gantry_plugin_session_finalize(&team->session));
+    conform_team_expect(team, gantry_plugin_session_finalize(&team->fixture.session));
 }
 
 void conform_team_close(struct conform_team *team)
 {
     /* A stray or repeated write may have come late. */
-    for (struct conform_window *window = team->windows; window; window = window->next) {
+    for (CONFORM_EACH_WINDOW(team, window)) {
         conform_window_verify(window, 0, window->bytes, "at the end");
         conform_window_verify_guard(window);
     }
     if (!team->quirks.rccl_order)
         conform_team_close_context(team);
-    while (team->windows)
-        conform_window_close(team->windows);
+    conform_close_windows(team);
     conform_team_close_context(team);
     conform_team_close_coll(team);
     conform_team_finalize(team);
@@ -157,9 +165,10 @@ void conform_team_expect_no_error(struct conform_team *team)
 {
     bool has_error = false;
 
-    if (team->session.api->query_last_error)
-        CONFORM_CALL(CONFORM_REQUEST, "queryLastError",
-                     team->session.api->query_last_error(team->session.gin_ctx, &has_error));
+    if (team->fixture.session.api->query_last_error)
+        CONFORM_CALL(
+            CONFORM_REQUEST, "queryLastError",
+            team->fixture.session.api->query_last_error(team->fixture.session.gin_ctx, &has_error));
     if (has_error)
         conform_fail("queryLastError reports an error");
 }

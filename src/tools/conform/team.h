@@ -1,8 +1,7 @@
-/* One instance of the plugin with its coll comm and its GIN context, taken through NCCL's life
- * cycle. Every function fails the case if the plugin fails it. */
+/* A fixture, taken through NCCL's life cycle step by step, with the runner in place of a job.
+ * Every function fails the case if the plugin fails it. */
 #pragma once
 
-#include "plugin_client/session.h"
 #include "tools/conform/rank.h"
 
 /* How a team departs from what NCCL usually does. */
@@ -10,15 +9,13 @@ struct conform_quirks {
     bool null_logger;
     bool foreign_instance; /* connect gets the net table's instance, or else junk */
     bool null_device_handle;
-    bool rccl_order;  /* the listener stays, and windows go before the GIN context */
-    bool uses_tokens; /* data calls get ginHandle, not mhandle */
-    bool never_progresses;
+    bool rccl_order;        /* the listener stays, and windows go before the GIN context */
     bool ignores_errors;    /* while closing */
     bool is_in_one_process; /* there is no other rank to wait for at a barrier */
 };
 
 struct conform_team {
-    struct plugin_session session;
+    gantry_gin_fixture fixture;
     struct conform_quirks quirks;
     uint32_t rank, ranks;
     int contexts;
@@ -26,13 +23,9 @@ struct conform_team {
     int *peers, peer_count;        /* v17: NULL is the ranks of the stride */
     volatile uint32_t *abort_flag; /* v17 */
 
-    struct conform_window *windows;
     uint32_t windows_made;
-
-    uint32_t *in_flight;
+    uint32_t *in_flight; /* by context and peer */
     uint64_t posts;
-    struct conform_request *requests;
-    size_t request_count, request_capacity;
 
     struct conform_team *also_polled; /* another team that this one's waits keep moving */
 };
@@ -54,8 +47,8 @@ gantry_status conform_team_try_join(struct conform_team *team, plugin_handle *ha
 /* Fails the case unless the step of the session worked, or the team ignores errors. */
 static inline void conform_team_expect(const struct conform_team *team, gantry_status status)
 {
-    if (status != GANTRY_OK && !team->quirks.ignores_errors)
-        conform_fail("%s", gantry_last_error());
+    if (!team->quirks.ignores_errors)
+        conform_insist(status);
 }
 
 void *conform_team_create_context(struct conform_team *team);

@@ -7,49 +7,42 @@
 
 #define MEAN_POSTS_PER_PROGRESS 8
 
-static const char *call_of(const struct conform_op *op)
+static gantry_gin_buffer *buffer_of(struct conform_window *window)
 {
-    return op->is_get ? "iget" : op->signals ? "iputSignal" : "iput";
+    return window ? &window->buffer : NULL;
 }
 
-static void *handle_of(const struct conform_window *window)
+static gantry_gin_op as_fixture_op(const struct conform_op *op)
 {
-    if (!window)
-        return NULL;
-    return window->team->quirks.uses_tokens ? window->token : window->handle;
+    return (gantry_gin_op){
+        .kind = op->is_get ? GANTRY_GIN_GET : GANTRY_GIN_PUT,
+        .peer = op->peer,
+        .context = op->context,
+        .source = buffer_of(op->source),
+        .target = buffer_of(op->target),
+        .signal = buffer_of(op->signals),
+        .source_offset = op->source_offset,
+        .target_offset = op->target_offset,
+        .signal_offset = op->word * sizeof(uint64_t),
+        .bytes = op->bytes,
+        .signal_value = op->value,
+        .signal_op = op->is_add ? GANTRY_PLUGIN_SIGNAL_ADD : GANTRY_PLUGIN_SIGNAL_INCREMENT,
+        .flags = (op->is_weak ? GANTRY_GIN_OP_WEAK : 0) |
+                 (op->more_follows ? GANTRY_GIN_OP_MORE_FOLLOWS : 0),
+    };
 }
 
 gantry_plugin_result conform_try_post(struct conform_team *team, const struct conform_op *op,
                                       uint32_t op_code, void **request)
 {
-    const struct plugin_api *api = team->session.api;
-    struct plugin_transfer transfer = {
-        .context = op->context,
-        .peer = op->peer,
-        .local = handle_of(op->is_get ? op->target : op->source),
-        .remote = handle_of(op->is_get ? op->source : op->target),
-        .local_offset = op->is_get ? op->target_offset : op->source_offset,
-        .remote_offset = op->is_get ? op->source_offset : op->target_offset,
-        .bytes = op->bytes,
-        .options = op->options,
-    };
-    uint32_t asked_for = op->is_add ? GANTRY_PLUGIN_SIGNAL_ADD : GANTRY_PLUGIN_SIGNAL_INCREMENT;
-    struct plugin_signal signal = {
-        .handle = handle_of(op->signals),
-        .offset = op->word * sizeof(uint64_t),
-        .value = op->value,
-        .op = op_code ? op_code : asked_for,
-        .strong = !op->is_weak,
-    };
+    gantry_gin_op call = as_fixture_op(op);
+    struct fixture_request made;
 
-    *request = NULL;
-    conform_enter(CONFORM_REQUEST, call_of(op));
-    if (op->is_get)
-        return conform_leave(gantry_plugin_api_get(api, team->session.gin_ctx, &transfer, request));
-    if (!op->signals)
-        return conform_leave(gantry_plugin_api_put(api, team->session.gin_ctx, &transfer, request));
-    return conform_leave(
-        gantry_plugin_api_put_signal(api, team->session.gin_ctx, &transfer, &signal, request));
+    call.signal_op = op_code ? op_code : call.signal_op;
+    gantry_plugin_result result = gantry_fixture_call(&team->fixture, &call, &made);
+
+    *request = made.handle;
+    return result;
 }
 
 static uint32_t *in_flight_to(struct conform_team *team, int context, uint32_t peer)
@@ -59,41 +52,35 @@ static uint32_t *in_flight_to(struct conform_team *team, int context, uint32_t p
     return &team->in_flight[(size_t)context * team->ranks + peer];
 }
 
-static void keep(struct conform_team *team, const struct conform_request *request)
+/* Waits for room, makes the call, and keeps its request if it gives one. */
+static gantry_plugin_result post(struct conform_team *team, gantry_gin_op op,
+                                 struct fixture_request *request)
 {
-    if (team->request_count == team->request_capacity) {
-        team->request_capacity = GANTRY_MAX(2 * team->request_capacity, 64);
-        team->requests = reallocarray(team->requests, team->request_capacity, sizeof(*request));
-        if (!team->requests)
-            conform_fail("the tester ran out of memory");
-    }
-    team->requests[team->request_count++] = *request;
-    ++*in_flight_to(team, request->context, request->peer);
-}
+    uint32_t *in_flight = in_flight_to(team, op.context, op.peer);
 
-static void make_room(struct conform_team *team, int context, uint32_t peer)
-{
-    while (*in_flight_to(team, context, peer) >= team->session.depth)
-        conform_drain(team, team->request_count - 1);
+    while (*in_flight >= team->fixture.session.depth)
+        conform_drain(team, team->fixture.request_count - 1);
+    gantry_plugin_result result = gantry_fixture_call(&team->fixture, &op, request);
+
+    request->counter = in_flight;
+    if (result == GANTRY_PLUGIN_SUCCESS && request->handle)
+        conform_require(gantry_fixture_keep(&team->fixture, request));
+    return result;
 }
 
 void conform_post(struct conform_team *team, const struct conform_op *op)
 {
-    struct conform_request request = { NULL, call_of(op), op->context, op->peer, op->bytes };
-
-    make_room(team, op->context, op->peer);
-    gantry_plugin_result result = conform_try_post(team, op, 0, &request.handle);
+    struct fixture_request request;
+    gantry_plugin_result result = post(team, as_fixture_op(op), &request);
 
     if (result != GANTRY_PLUGIN_SUCCESS || !request.handle)
         conform_fail("%s of %zu bytes to rank %u on context %d, with %u in flight, returned %d "
                      "(%s)%s",
-                     request.call, op->bytes, op->peer, op->context,
-                     *in_flight_to(team, op->context, op->peer), (int)result,
+                     request.call, op->bytes, op->peer, op->context, *request.counter, (int)result,
                      gantry_plugin_result_name(result),
                      result == GANTRY_PLUGIN_SUCCESS ? " but a NULL request" : "");
-    keep(team, &request);
     if (gantry_mix64(conform_self.settings.seed + team->posts++) % MEAN_POSTS_PER_PROGRESS == 0)
-        conform_progress(team);
+        conform_insist(gantry_fixture_progress(&team->fixture));
 }
 
 void conform_expect(const struct conform_op *op)
@@ -135,60 +122,11 @@ void conform_play_around(struct conform_team *team, struct conform_op op, uint32
 bool conform_flush(struct conform_team *team, int context, struct conform_window *window,
                    uint32_t peer)
 {
-    struct conform_request request = { NULL, "iflush", context, peer };
+    gantry_gin_op op = { .kind = GANTRY_GIN_FLUSH, peer, context, .target = buffer_of(window) };
+    struct fixture_request request;
 
-    make_room(team, context, peer);
-    CONFORM_CALL(CONFORM_REQUEST, "iflush",
-                 team->session.api->flush(team->session.gin_ctx, context, handle_of(window), peer,
-                                          &request.handle));
-    if (request.handle)
-        keep(team, &request);
+    conform_insist(gantry_plugin_status("iflush", post(team, op, &request)));
     return request.handle != NULL;
-}
-
-static bool is_done(struct conform_team *team, const struct conform_request *request)
-{
-    int done = 0;
-    gantry_plugin_result result =
-        CONFORM_TRY(CONFORM_REQUEST, "test",
-                    team->session.api->test(team->session.coll_comm, request->handle, &done));
-
-    if (result != GANTRY_PLUGIN_SUCCESS)
-        conform_fail("test of an %s of %zu bytes to rank %u on context %d returned %d (%s)",
-                     request->call, request->bytes, request->peer, request->context, (int)result,
-                     gantry_plugin_result_name(result));
-    if (done)
-        --*in_flight_to(team, request->context, request->peer);
-    return done;
-}
-
-bool conform_test(struct conform_team *team, size_t index)
-{
-    struct conform_request *request = &team->requests[index];
-
-    if (!is_done(team, request))
-        return false;
-    memmove(request, request + 1, (--team->request_count - index) * sizeof(*request));
-    return true;
-}
-
-void conform_progress(struct conform_team *team)
-{
-    if (team->session.api->progress && team->session.gin_ctx && !team->quirks.never_progresses)
-        CONFORM_CALL(CONFORM_REQUEST, "progress",
-                     team->session.api->progress(team->session.gin_ctx));
-}
-
-static void poll_one(struct conform_team *team)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < team->request_count; i++) {
-        if (!is_done(team, &team->requests[i]))
-            team->requests[kept++] = team->requests[i];
-    }
-    team->request_count = kept;
-    conform_progress(team);
 }
 
 void conform_poll(void *team)
@@ -196,7 +134,7 @@ void conform_poll(void *team)
     struct conform_team *first = team, *each = first;
 
     do
-        poll_one(each);
+        conform_insist(gantry_fixture_poll(&each->fixture));
     while ((each = each->also_polled) && each != first);
 }
 
@@ -204,25 +142,21 @@ void conform_drain(struct conform_team *team, size_t left)
 {
     struct conform_wait wait = conform_wait_start(CONFORM_REQUEST);
 
-    while (team->request_count > left) {
-        size_t before = team->request_count;
+    while (team->fixture.request_count > left) {
+        size_t before = team->fixture.request_count;
 
         conform_poll(team);
-        if (team->request_count < before) {
+        if (team->fixture.request_count < before) {
             wait = conform_wait_start(CONFORM_REQUEST);
         } else if (!conform_pause(&wait)) {
-            const struct conform_request *oldest = &team->requests[0];
-
-            conform_time_out(&wait,
-                             "an %s of %zu bytes to rank %u on context %d is not done; %zu in "
-                             "flight",
-                             oldest->call, oldest->bytes, oldest->peer, oldest->context, before);
+            gantry_fixture_fail_pending(&team->fixture);
+            conform_time_out(&wait, "%s", gantry_last_error());
         }
     }
 }
 
-void conform_await_range(struct conform_team *team, const struct conform_window *window,
-                         size_t offset, size_t bytes)
+void conform_await_range(struct conform_team *team, struct conform_window *window, size_t offset,
+                         size_t bytes)
 {
     struct conform_wait wait = conform_wait_start(CONFORM_REQUEST);
     struct conform_mismatch mismatch;
@@ -248,7 +182,7 @@ void conform_await_range(struct conform_team *team, const struct conform_window 
 void conform_await(struct conform_team *team)
 {
     conform_drain(team, 0);
-    for (const struct conform_window *window = team->windows; window; window = window->next)
+    for (CONFORM_EACH_WINDOW(team, window))
         conform_await_range(team, window, 0, window->bytes);
 }
 

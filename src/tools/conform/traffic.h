@@ -11,21 +11,13 @@ struct conform_op {
     int context;
     struct conform_window *source, *target; /* NULL gives NULL handles */
     size_t source_offset, target_offset, bytes;
-    uint32_t options;
+    bool more_follows;
 
     struct conform_window *signals; /* NULL: no signal */
     size_t word;                    /* the signal's index in it */
     bool is_add;                    /* otherwise an increment */
     uint64_t value;
     bool is_weak;
-};
-
-struct conform_request {
-    void *handle;
-    const char *call;
-    int context;
-    uint32_t peer;
-    size_t bytes;
 };
 
 /* Makes the call and nothing else. `op_code` 0 is the one that `op` asks for. */
@@ -48,19 +40,15 @@ void conform_play_around(struct conform_team *team, struct conform_op op, uint32
 bool conform_flush(struct conform_team *team, int context, struct conform_window *window,
                    uint32_t peer);
 
-/* Tests the request at that place in team->requests, and drops it if it is done. */
-bool conform_test(struct conform_team *team, size_t index);
-void conform_progress(struct conform_team *team);
-
-/* One turn of NCCL's proxy: tests every request, and calls progress. Takes a team. */
+/* Polls a team's fixture, and those of the teams that it keeps moving. */
 void conform_poll(void *team);
 
 /* Waits until at most `left` requests are in flight. */
 void conform_drain(struct conform_team *team, size_t left);
 
 /* Waits until that part of the window matches its model. */
-void conform_await_range(struct conform_team *team, const struct conform_window *window,
-                         size_t offset, size_t bytes);
+void conform_await_range(struct conform_team *team, struct conform_window *window, size_t offset,
+                         size_t bytes);
 
 /* Waits until this rank's requests are done and its windows match their models. */
 void conform_await(struct conform_team *team);

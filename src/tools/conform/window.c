@@ -9,34 +9,33 @@ struct conform_window *conform_window_prepare(struct conform_team *team,
                                               const struct conform_window_spec *spec)
 {
     struct conform_window *window = conform_allocate(1, sizeof(*window));
-    unsigned flags =
-        spec->buffer_flags | (spec->registration == PLUGIN_DMABUF ? PLUGIN_BUFFER_DMABUF : 0);
 
     *window = (struct conform_window){
-        .next = team->windows,
+        .buffer = { .fixture = &team->fixture,
+                    .bytes = spec->bytes,
+                    .registration = { .offset = spec->lead,
+                                      .flags = spec->flags,
+                                      .method = spec->registration } },
         .team = team,
         .spec = *spec,
         .number = team->windows_made++,
         .bytes = spec->bytes,
         .expected = conform_allocate(1, spec->bytes),
     };
-    team->windows = window;
-    conform_require(
-        gantry_plugin_buffer_allocate(spec->is_on_host ? &conform_self.host : &conform_self.memory,
-                                      spec->lead + spec->bytes, flags, &window->buffer));
-    conform_window_initialise(window);
+    /* Nothing is spare, as under NCCL: the guard is what is left of the last page. */
+    conform_require(gantry_fixture_allocate(
+        &window->buffer, spec->is_on_host ? &conform_self.host : &conform_self.memory,
+        spec->buffer_flags, 0));
+    conform_window_pattern(window, team->rank, 0, window->bytes, window->expected);
+    conform_require(gantry_gin_buffer_write(&window->buffer, 0, window->bytes, window->expected));
     return window;
 }
 
 gantry_status conform_window_try_register(struct conform_window *window)
 {
-    struct plugin_registration made = { &window->buffer, window->spec.lead, window->bytes,
-                                        window->spec.flags, window->spec.registration };
-    gantry_status status = gantry_plugin_session_register(&window->team->session, &made);
+    gantry_status status = gantry_fixture_register(&window->buffer, window->bytes);
 
-    window->handle = made.handle;
-    window->token = made.token;
-    if (made.is_fake_dmabuf)
+    if (window->buffer.registration.is_fake_dmabuf)
         snprintf(conform_self.remark, sizeof(conform_self.remark),
                  "with a memfd in place of a dma-buf");
     return status;
@@ -53,10 +52,7 @@ void conform_window_register(struct conform_window *window)
 
 void conform_window_deregister(struct conform_window *window)
 {
-    struct conform_team *team = window->team;
-
-    conform_team_expect(team, gantry_plugin_session_deregister(&team->session, window->handle));
-    window->handle = window->token = NULL;
+    conform_team_expect(window->team, gantry_fixture_deregister(&window->buffer));
 }
 
 struct conform_window *conform_window_open(struct conform_team *team,
@@ -71,16 +67,17 @@ struct conform_window *conform_window_open(struct conform_team *team,
 
 void conform_window_close(struct conform_window *window)
 {
-    struct conform_window **link = &window->team->windows;
-
-    while (*link != window)
-        link = &(*link)->next;
-    *link = window->next;
-    if (window->handle)
+    if (gantry_gin_buffer_handle(&window->buffer))
         conform_window_deregister(window);
-    gantry_plugin_buffer_free(&window->buffer);
+    gantry_fixture_release(&window->buffer);
     free(window->expected);
     free(window);
+}
+
+void conform_close_windows(struct conform_team *team)
+{
+    while (team->fixture.buffers)
+        conform_window_close((struct conform_window *)team->fixture.buffers);
 }
 
 struct conform_window *conform_data(struct conform_team *team, const char *name, size_t bytes)

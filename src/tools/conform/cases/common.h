@@ -35,5 +35,5 @@ void conform_exchange(struct conform_team *team, struct conform_op op);
 /* Opens the team, exchanges, and closes it. */
 void conform_cycle(struct conform_team *team);
 
-/* Posts team->session.depth requests to every context and peer, and tests none. */
+/* Posts team->fixture.session.depth requests to every context and peer, and tests none. */
 void conform_fill_queues(struct conform_team *team);

@@ -86,7 +86,7 @@ static void to_self(CONFORM_CASE)
     struct conform_window *signals = op.signals;
 
     op.bytes = KIB;
-    for (int kind = 0; kind < (team->session.api->has_get ? 3 : 2); kind++) {
+    for (int kind = 0; kind < (team->fixture.session.api->has_get ? 3 : 2); kind++) {
         op.signals = kind == 1 ? signals : NULL;
         op.is_get = kind == 2;
         op.target_offset = (size_t)kind * (op.bytes + GAP_BYTES);
@@ -98,11 +98,11 @@ static void in_place(CONFORM_CASE)
 {
     struct conform_window *flush = conform_data(team, "flush buffer", 64);
 
-    team->quirks.never_progresses = true;
+    team->fixture.never_progresses = true;
     conform_play_around(team, (struct conform_op){ .source = flush, .target = flush, .bytes = 8 },
                         0);
     conform_drain(team, 0);
-    team->quirks.never_progresses = false;
+    team->fixture.never_progresses = false;
 }
 
 const struct conform_rule conform_data_rules[] = {

@@ -5,7 +5,7 @@
 
 static void properties(CONFORM_CASE)
 {
-    const gantry_plugin_properties *found = &team->session.properties;
+    const gantry_plugin_properties *found = &team->fixture.session.properties;
     gantry_plugin_rma_properties_v16 rma;
 
     if (found->device_type != GANTRY_PLUGIN_DEVICE_GIN_PROXY)
@@ -15,12 +15,13 @@ static void properties(CONFORM_CASE)
         conform_fail("maxRecvs: expected a power of two, found %d", found->max_receives);
     if (!found->name || !*found->name)
         conform_fail("the device has no name");
-    if ((found->memory_types & GANTRY_PLUGIN_MEMORY_DMABUF) && !team->session.api->has_dmabuf)
+    if ((found->memory_types & GANTRY_PLUGIN_MEMORY_DMABUF) &&
+        !team->fixture.session.api->has_dmabuf)
         conform_fail("ptrSupport has NCCL_PTR_DMABUF, but regMrSymDmaBuf is NULL");
     conform_team_connect(team);
-    CONFORM_CALL(
-        CONFORM_SETUP, "getRmaProperties",
-        gantry_plugin_api_rma_properties(team->session.api, team->session.coll_comm, &rma));
+    CONFORM_CALL(CONFORM_SETUP, "getRmaProperties",
+                 gantry_plugin_api_rma_properties(team->fixture.session.api,
+                                                  team->fixture.session.coll_comm, &rma));
     conform_barrier(team);
 }
 
@@ -40,12 +41,13 @@ static void gpu_handle(CONFORM_CASE)
 {
     struct conform_op op = conform_simple_op(team);
 
-    for (const struct conform_window *window = team->windows; window; window = window->next) {
-        if (!window->token || (uint64_t)(uintptr_t)window->token >> 63)
+    for (CONFORM_EACH_WINDOW(team, window)) {
+        if (!window->buffer.registration.token ||
+            (uint64_t)(uintptr_t)window->buffer.registration.token >> 63)
             conform_fail("the GPU's handle of window \"%s\": expected 1 to 2^63 - 1, found %p",
-                         window->spec.name, window->token);
+                         window->spec.name, window->buffer.registration.token);
     }
-    team->quirks.uses_tokens = true;
+    team->fixture.uses_tokens = true;
     conform_exchange(team, op);
 }
 
@@ -73,7 +75,8 @@ static void windows_first(CONFORM_CASE)
 
 static void poll_along_with(struct conform_team *team, struct conform_team *other, void *gin_ctx)
 {
-    *other = (struct conform_team){ .session = { team->session.api, .gin_ctx = gin_ctx } };
+    *other = conform_team_plan(1);
+    other->fixture.session.gin_ctx = gin_ctx;
     team->also_polled = other;
 }
 
@@ -81,10 +84,10 @@ static void several_gin_contexts(CONFORM_CASE)
 {
     struct conform_op op = conform_simple_op(team);
     struct conform_team idle;
-    void *first = team->session.gin_ctx;
+    void *first = team->fixture.session.gin_ctx;
 
     conform_exchange(team, op);
-    team->session.gin_ctx = conform_team_create_context(team);
+    team->fixture.session.gin_ctx = conform_team_create_context(team);
     poll_along_with(team, &idle, first);
     conform_barrier(team);
     conform_exchange(team, op);
@@ -116,7 +119,7 @@ static void several_coll_comms(CONFORM_CASE)
         conform_settle(&teams[i]);
     for (size_t i = 0; i < count; i++) {
         /* The instances are the team's. */
-        teams[i].session.is_initialised = teams[i].session.has_net = false;
+        teams[i].fixture.session.is_initialised = teams[i].fixture.session.has_net = false;
         conform_team_close(&teams[i]);
     }
 }
@@ -135,7 +138,7 @@ static void freed_first(CONFORM_CASE)
         team, &(struct conform_window_spec){ "freed", op.bytes, .is_on_host = true });
     conform_exchange(team, op);
     conform_team_close_context(team);
-    gantry_plugin_buffer_free(&op.source->buffer);
+    gantry_plugin_buffer_free(&op.source->buffer.memory);
     conform_window_close(op.source);
 }
 
@@ -143,8 +146,7 @@ static void live_gin_contexts(CONFORM_CASE)
 {
     conform_exchange(team, conform_simple_op(team));
     conform_team_create_context(team);
-    while (team->windows)
-        conform_window_close(team->windows);
+    conform_close_windows(team);
     conform_team_close_coll(team);
 }
 

@@ -32,7 +32,7 @@ static void mixed(CONFORM_CASE)
         op.is_get = true;
         op.signals = NULL;
         op.target_offset = slot++ * bytes;
-        if (team->session.api->has_get)
+        if (team->fixture.session.api->has_get)
             conform_play_around(team, op, 1);
     }
 }
@@ -87,7 +87,7 @@ static void segments(CONFORM_CASE)
     spec.name = "target";
     op.target = conform_window_open(team, &spec);
     op.target->is_rewritten = true;
-    for (int pass = 0; pass < (team->session.api->has_get ? 2 : 1); pass++) {
+    for (int pass = 0; pass < (team->fixture.session.api->has_get ? 2 : 1); pass++) {
         op.is_get = pass == 1;
         for (size_t i = 0; i < conform_rounds(GANTRY_LENGTH(reaches), 3); i++)
             straddle(team, op, (1 + i % (SEGMENTS - 1)) * PLUGIN_SEGMENT_BYTES, reaches[i]);

@@ -22,15 +22,15 @@ static struct conform_op lose_peer(struct conform_team *team)
 
 static bool reports_error(struct conform_team *team)
 {
-    const struct plugin_api *api = team->session.api;
+    const struct plugin_api *api = team->fixture.session.api;
     bool has_error = false;
 
     /* NCCL's GIN proxy drops the result of progress, so an error there is not reported. */
     if (api->progress)
-        CONFORM_TRY(CONFORM_REQUEST, "progress", api->progress(team->session.gin_ctx));
+        CONFORM_TRY(CONFORM_REQUEST, "progress", api->progress(team->fixture.session.gin_ctx));
     return api->query_last_error &&
            (CONFORM_TRY(CONFORM_REQUEST, "queryLastError",
-                        api->query_last_error(team->session.gin_ctx, &has_error)) !=
+                        api->query_last_error(team->fixture.session.gin_ctx, &has_error)) !=
                 GANTRY_PLUGIN_SUCCESS ||
             has_error);
 }
@@ -54,8 +54,8 @@ static enum outcome send_to_dead(struct conform_team *team, const struct conform
                      op->peer);
     while (!done) {
         if (CONFORM_TRY(CONFORM_REQUEST, "test",
-                        team->session.api->test(team->session.coll_comm, request, &done)) !=
-                GANTRY_PLUGIN_SUCCESS ||
+                        team->fixture.session.api->test(team->fixture.session.coll_comm, request,
+                                                        &done)) != GANTRY_PLUGIN_SUCCESS ||
             reports_error(team))
             return FAILED;
         if (!done && !conform_pause(wait))

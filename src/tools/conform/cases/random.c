@@ -48,7 +48,7 @@ static void play_one(struct conform_team *team, struct script *script)
     op.origin = (uint32_t)draw(script, team->ranks);
     op.peer = (uint32_t)draw(script, team->ranks);
     op.context = (int)draw(script, (size_t)team->contexts);
-    op.is_get = kind < 2 && team->session.api->has_get;
+    op.is_get = kind < 2 && team->fixture.session.api->has_get;
     if (kind < 7)
         draw_payload(script, &op);
     if (kind >= 4) {

@@ -14,7 +14,7 @@ static void play_at_distances(struct conform_team *team, uint32_t stride)
         op.source_offset = distance * bytes;
         op.word = distance;
         op.value = distance + 1;
-        for (size_t half = 0; half < (team->session.api->has_get ? 2 : 1); half++) {
+        for (size_t half = 0; half < (team->fixture.session.api->has_get ? 2 : 1); half++) {
             op.is_get = half;
             op.signals = op.is_get ? NULL : signals;
             op.target_offset = (2 * distance + half) * bytes;

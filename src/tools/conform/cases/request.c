@@ -41,7 +41,8 @@ static void get_has_arrived(CONFORM_CASE)
         conform_play_around(team, op, 1);
         conform_drain(team, 0);
         /* Only a GPU needs the flush. */
-        if (op.target->buffer.memory->kind != PLUGIN_MEMORY_HOST && team->session.api->flush)
+        if (op.target->buffer.memory.memory->kind != PLUGIN_MEMORY_HOST &&
+            team->fixture.session.api->flush)
             conform_flush(team, 0, op.target, team->rank);
         conform_drain(team, 0);
         conform_window_verify(op.target, op.bytes - 8, 8, "when the get was done");
@@ -67,12 +68,13 @@ static void any_order(CONFORM_CASE)
     for (; op.target_offset < op.target->bytes; op.target_offset += op.bytes)
         conform_play_around(team, op, 1);
     /* Newest first. NCCL goes on testing the others too, and a plugin may rely on that. */
-    for (struct conform_wait wait = conform_wait_start(CONFORM_REQUEST); team->request_count;) {
-        for (size_t i = team->request_count; i-- > 0;)
-            conform_test(team, i);
-        conform_progress(team);
+    for (struct conform_wait wait = conform_wait_start(CONFORM_REQUEST);
+         team->fixture.request_count;) {
+        for (size_t i = team->fixture.request_count; i-- > 0;)
+            conform_insist(gantry_fixture_test(&team->fixture, i, i + 1));
+        conform_insist(gantry_fixture_progress(&team->fixture));
         if (!conform_pause(&wait))
-            conform_time_out(&wait, "%zu requests are not done", team->request_count);
+            conform_time_out(&wait, "%zu requests are not done", team->fixture.request_count);
     }
 }
 
@@ -80,12 +82,13 @@ void conform_fill_queues(struct conform_team *team)
 {
     struct conform_op op = { .bytes = 64 };
     struct conform_window *signals = conform_signals(team, 1);
-    size_t count = (size_t)team->session.depth * (size_t)team->contexts * team->ranks;
+    size_t count = (size_t)team->fixture.session.depth * (size_t)team->contexts * team->ranks;
 
-    op.source = conform_data(team, "source", team->session.depth * op.bytes);
+    op.source = conform_data(team, "source", team->fixture.session.depth * op.bytes);
     op.target = conform_data(team, "target", count * op.bytes);
     for (size_t i = 0; i < count; i++) {
-        size_t queue = i % (count / team->session.depth), slot = i / (count / team->session.depth);
+        size_t queue = i % (count / team->fixture.session.depth),
+               slot = i / (count / team->fixture.session.depth);
 
         op.context = (int)(queue / team->ranks);
         op.signals = slot % 2 ? signals : NULL;
@@ -108,8 +111,8 @@ static void more_follows(CONFORM_CASE)
 
     op.bytes /= count;
     for (size_t i = 0; i < count; i++) {
-        op.options = i % 8 < 7 ? GANTRY_PLUGIN_OPTION_MORE_FOLLOWS : 0;
-        op.is_get = i % 4 == 1 && team->session.api->has_get;
+        op.more_follows = i % 8 < 7;
+        op.is_get = i % 4 == 1 && team->fixture.session.api->has_get;
         op.signals = i % 4 == 2 ? signals : NULL;
         op.source_offset = op.target_offset = i * op.bytes;
         conform_play_around(team, op, 1);

@@ -23,7 +23,7 @@ static void run_proxy(void *argument)
 
     /* It never waits for a request: peers' proxies may have been stopped already. */
     while (!atomic_load(&proxy->is_stopping)) {
-        if (team->request_count < PROXY_WINDOW) {
+        if (team->fixture.request_count < PROXY_WINDOW) {
             conform_post(team, &proxy->op);
             atomic_fetch_add(&proxy->posted, 1);
         }

@@ -7,10 +7,10 @@ static void no_progress(CONFORM_CASE)
 {
     struct conform_op op = conform_simple_op(team);
 
-    team->quirks.never_progresses = true;
+    team->fixture.never_progresses = true;
     op.peer = conform_last(team);
     conform_play(team, &op);
-    if (team->session.api->has_get)
+    if (team->fixture.session.api->has_get)
         conform_play(team, &(struct conform_op){ .is_get = true,
                                                  .peer = op.peer,
                                                  .source = op.source,
@@ -97,7 +97,7 @@ static void stride_zero(CONFORM_CASE)
 
 static void beyond_depth(CONFORM_CASE)
 {
-    team->session.depth = GANTRY_MAX(2 * team->session.depth, 128);
+    team->fixture.session.depth = GANTRY_MAX(2 * team->fixture.session.depth, 128);
     conform_fill_queues(team);
 }
 
@@ -107,9 +107,9 @@ static void same_handle(CONFORM_CASE)
     struct conform_window twin = *op.target;
 
     conform_window_register(&twin);
-    if (twin.handle != op.target->handle)
-        conform_fail("the second registration's handle: expected %p, found %p", op.target->handle,
-                     twin.handle);
+    if (twin.buffer.registration.handle != op.target->buffer.registration.handle)
+        conform_fail("the second registration's handle: expected %p, found %p",
+                     op.target->buffer.registration.handle, twin.buffer.registration.handle);
     conform_window_deregister(&twin);
     conform_barrier(team);
     conform_play_around(team, op, 1);
@@ -122,9 +122,9 @@ static void shorter_duplicate(CONFORM_CASE)
 
     front.bytes /= 2;
     conform_window_register(&front);
-    if (front.handle != op.target->handle)
-        conform_fail("the shorter registration's handle: expected %p, found %p", op.target->handle,
-                     front.handle);
+    if (front.buffer.registration.handle != op.target->buffer.registration.handle)
+        conform_fail("the shorter registration's handle: expected %p, found %p",
+                     op.target->buffer.registration.handle, front.buffer.registration.handle);
     conform_window_deregister(&front);
     conform_barrier(team);
     conform_play_around(team, op, 1);
