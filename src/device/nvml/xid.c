@@ -30,6 +30,7 @@ void gantry_dev_xid_move(struct dev_xid_tally *to, struct dev_xid_tally *from)
     if (from->total > 0)
         to->last = from->last;
     to->total += from->total;
+    to->status = from->is_watched ? from->status : to->status;
     to->is_watched |= from->is_watched;
     from->is_watched = false;
     from->total = 0;
@@ -50,7 +51,8 @@ void gantry_dev_xid_report(const struct dev_xid_tally *tally, struct dev_reader 
     gantry_dev_put_u64(reader, GANTRY_FIELD_XID_LAST,
                        tally->total ? GANTRY_NVML_SUCCESS : GANTRY_NVML_ERROR_NOT_FOUND,
                        (uint64_t)tally->last);
-    gantry_dev_put_status(reader, GANTRY_FIELD_XIDS, GANTRY_OK);
+    /* The codes that were read say more than the failure of a later read. */
+    gantry_dev_put_status(reader, GANTRY_FIELD_XIDS, tally->code_count ? GANTRY_OK : tally->status);
     for (size_t i = 0; dev_needs(reader, GANTRY_FIELD_XIDS) && i < tally->code_count; i++) {
         gantry_item *item = gantry_dev_append(reader->item, GANTRY_FIELD_XIDS);
 
@@ -106,6 +108,8 @@ void gantry_dev_xid_drain(struct dev_xid_watch *watch, const struct dev_caller *
 
         if (code == GANTRY_NVML_ERROR_FUNCTION_NOT_FOUND)
             code = DEV_CALL(&fresh, nvmlEventSetWait, watch->events, &event, 0);
+        /* A timeout is an empty queue. A lost GPU has a state that says so. */
+        tally->status = code == GANTRY_NVML_ERROR_UNKNOWN ? GANTRY_ERR_VENDOR : GANTRY_OK;
         if (code != GANTRY_NVML_SUCCESS)
             return;
         if (event.type != GANTRY_NVML_EVENT_XID)

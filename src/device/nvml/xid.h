@@ -7,6 +7,7 @@
 
 struct dev_xid_tally {
     bool is_watched;
+    gantry_status status; /* of the latest read of the queue */
     int64_t total, last;
     size_t code_count;
     struct dev_xid_count {

@@ -49,18 +49,23 @@ static struct dev_logged_xid *find(struct dev_kernel_log *log, const struct dev_
     return mildest;
 }
 
-/* Removes the sequences such as "\e[0;32m" that a terminal's copy of dmesg holds. */
-static char *strip_colours(char *text)
+/* Removes the sequences such as "\e[0;32m" that a terminal's copy of dmesg holds, and turns the
+ * no-break spaces of a copy from a web page into plain ones. */
+static char *clean(char *text)
 {
     char *to = text;
 
     for (const char *at = text; *at;) {
         size_t length = at[0] == '\033' && at[1] == '[' ? 2 + strspn(at + 2, "0123456789;") : 0;
 
-        if (length > 0 && at[length] == 'm')
+        if (length > 0 && at[length] == 'm') {
             at += length + 1;
-        else
+        } else if (strncmp(at, "\xc2\xa0", 2) == 0) {
+            at += 2;
+            *to++ = ' ';
+        } else {
             *to++ = *at++;
+        }
     }
     *to = '\0';
     return text;
@@ -68,7 +73,7 @@ static char *strip_colours(char *text)
 
 static void count_line(struct dev_kernel_log *log, char *text)
 {
-    struct dev_log_line line = gantry_dev_parse_log_line(strip_colours(text));
+    struct dev_log_line line = gantry_dev_parse_log_line(clean(text));
     struct dev_logged_xid *xid;
 
     for (size_t i = 0; line.kind == DEV_LINE_CLEARED && i < log->count; i++)
@@ -89,8 +94,10 @@ static size_t count_lines(struct dev_kernel_log *log, char *text, size_t length)
 {
     char *line = text;
 
-    for (size_t i = 0; log->splits_at_cr && i < length; i++)
-        text[i] = text[i] == '\r' ? '\n' : text[i];
+    for (size_t i = 0; log->splits_at_cr && i < length; i++) {
+        if (text[i] == '\r')
+            text[i] = '\n';
+    }
     for (char *end; (end = memchr(line, '\n', length - (size_t)(line - text))); line = end + 1) {
         *end = '\0';
         /* A crash leaves zeros in a file, right before the first line of the next boot. */

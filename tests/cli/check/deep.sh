@@ -104,6 +104,8 @@ test_a_reading_that_fails_is_a_finding() {
     expect_json out 'all(.results[]; (.name | contains("sensors.")) | not)'
     RULES='gpu0.nvmlDeviceGetComputeRunning*=999' deep 1
     expect_result deep.gpu0 fail "cannot tell whether it is in use: cannot read processes"
+    RULES=nvmlEventSetWait_v2=999 deep 0
+    expect_result deep.gpu0.sensors.readings warn "cannot read xids"
     RULES=nvmlInit_v2=999 deep 0 --allow-busy
     expect_result deep.gpu0.sensors.readings warn "before the load: nvmlInit"
 }

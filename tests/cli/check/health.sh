@@ -127,6 +127,19 @@ test_lines_may_end_in_cr_if_the_first_does() {
     check 0 --only health --fail-on warn
 }
 
+test_no_call_that_the_check_makes_fails_in_silence() {
+    local call
+    use_fakes
+    GANTRY_TEST_NVML_TRACE=$PWD/calls GANTRY_TEST_NVML=fabric check 0 --only health --fail-on warn
+    # These come after the report, as NVML is closed.
+    sort -u calls | grep -v 'Shutdown\|EventSetWait\|EventSetFree' >readings
+    (($(wc -l <readings) > 40))
+    for call in $(<readings); do
+        GANTRY_TEST_NVML="fabric; $call=999" expect_exit 1 gantry check --only health --fail-on warn ||
+            fail "nothing was said of $call"
+    done
+}
+
 test_a_reading_of_the_host_that_fails_is_a_finding() {
     simulate_host
     port 0 active
@@ -151,6 +164,9 @@ test_a_reading_that_only_a_job_compares_is_a_finding_if_it_fails() {
 test_a_log_copied_from_a_terminal_is_read() {
     simulate_host
     printf '\e[32m[    7.000000] \e[0m\e[33mNVRM: \e[0mXid (PCI:0000:18:00): 79, lost\r\n' >kmsg
+    check 1 --only health
+    expect_result health.gpu0.xid fail "Xid 79"
+    echo '[    7.000000] NVRM: Xid (PCI:0000:18:00): 79, lost' | sed 's/ /\xc2\xa0/g' >kmsg
     check 1 --only health
     expect_result health.gpu0.xid fail "Xid 79"
 }
