@@ -108,8 +108,8 @@ struct rma_link_ops {
 /* What the links of one kind share, if the engine has to drive it. Under the engine's lock. */
 struct rma_domain {
     const struct rma_domain_ops {
-        void (*receive)(struct rma_domain *domain); /* at the start of each round */
-        void (*send)(struct rma_domain *domain);    /* at its end */
+        void (*receive)(struct rma_domain *domain); /* at the start of most rounds */
+        void (*send)(struct rma_domain *domain);    /* at the end of each */
         bool (*arm)(struct rma_domain *domain);     /* before a sleep; false if there is work */
         void (*forked)(struct rma_domain *domain);  /* in a child, which will not drive it */
     } * ops;

@@ -11,7 +11,11 @@
 static size_t place_of(const gantry_team *team, uint32_t id)
 {
     size_t low = 0, high = team->window_count;
+    /* Ids are consecutive, until a window is closed. */
+    size_t guess = high > 0 ? id - team->windows[0]->id : 0;
 
+    if (guess < high && team->windows[guess]->id == id)
+        return guess;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 

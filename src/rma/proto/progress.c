@@ -15,6 +15,7 @@
 #include <sys/eventfd.h>
 
 #define POSTS_PER_ROUND 32
+#define POSTS_PER_NETWORK_POLL (4 * POSTS_PER_ROUND) /* that one costs a system call */
 
 #define SPIN_NS (100 * GANTRY_NS_PER_US)       /* after traffic, before sleeping */
 #define STAND_BACK_NS (500 * GANTRY_NS_PER_US) /* between looks, while others poll */
@@ -31,10 +32,11 @@ static void progress_gpus(struct rma_engine *engine)
     }
 }
 
-void gantry_rma_engine_progress(struct rma_engine *engine)
+static void run_round(struct rma_engine *engine, bool polls_network)
 {
     gantry_rma_engine_begin_round(engine);
-    for (struct rma_domain *domain = engine->domains; domain; domain = domain->next)
+    for (struct rma_domain *domain = engine->domains; domain && polls_network;
+         domain = domain->next)
         domain->ops->receive(domain);
     /* Twice: the peers act in this round on copies that have ended, and theirs start in it. */
     progress_gpus(engine);
@@ -49,6 +51,11 @@ void gantry_rma_engine_progress(struct rma_engine *engine)
         domain->ops->send(domain);
 }
 
+void gantry_rma_engine_progress(struct rma_engine *engine)
+{
+    run_round(engine, true);
+}
+
 static void count_poll(struct rma_engine *engine)
 {
     unsigned polls = atomic_load_explicit(&engine->polls, memory_order_relaxed);
@@ -61,7 +68,7 @@ void gantry_rma_engine_posted(struct rma_engine *engine, struct rma_peer *peer)
 {
     if (++engine->posts % POSTS_PER_ROUND == 0) {
         count_poll(engine);
-        gantry_rma_engine_progress(engine);
+        run_round(engine, engine->posts % POSTS_PER_NETWORK_POLL == 0);
     } else if (peer) {
         gantry_rma_origin_progress(peer);
         progress_gpus(engine);

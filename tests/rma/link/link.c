@@ -123,6 +123,41 @@ static void message_numbers_wrap(void **state)
     RUN(2, count_far);
 }
 
+/* Rank 1 acknowledges nothing meanwhile, so only its length can end a packet that keeps growing. */
+static void fill_the_window(struct rank *me)
+{
+    struct region region = region_open(me, HOST_HEAP, 8);
+    gantry_signal signal = add_to(&region, 0, 1);
+
+    if (me->rank == 1) {
+        gantry_rma_engine_lock(me->team->engine);
+        reach_stage(me, 1);
+        await_stage(me, 2);
+        gantry_rma_engine_unlock(me->team->engine);
+        assert_ok(gantry_signal_wait(at(&region, 0), RMA_MESSAGES_IN_FLIGHT, 0, SOON, NULL));
+    } else {
+        const struct rma_net_sender *sender = &link_to(me, 1)->sender;
+
+        await_stage(me, 1);
+        for (int i = 0; i < RMA_MESSAGES_IN_FLIGHT; i++) {
+            assert_ok(gantry_rma_signal(me->context, 1, &signal, NULL));
+            gantry_rma_engine_lock(me->team->engine);
+            uint64_t unsent = sender->packet ? sender->numbered - sender->packet_first : 0;
+
+            gantry_rma_engine_unlock(me->team->engine);
+            assert_in_range(unsent, 0, RMA_MESSAGES_IN_FLIGHT / 3);
+        }
+        reach_stage(me, 2);
+    }
+    barrier(me);
+    region_close(&region);
+}
+
+static void a_burst_leaves_before_it_ends(void **state)
+{
+    RUN(2, fill_the_window);
+}
+
 /* Has our link say what the engine never would: a put to `offset`, with a signal. */
 static void send_raw_put(struct rank *me, const struct region *region, uint64_t offset,
                          size_t bytes)
@@ -362,6 +397,7 @@ int run_link_tests(void)
         cmocka_unit_test(payloads_of_every_form_arrive),
         cmocka_unit_test(a_small_ring_or_none_will_do),
         cmocka_unit_test(message_numbers_wrap),
+        cmocka_unit_test(a_burst_leaves_before_it_ends),
         cmocka_unit_test(the_target_checks_ranges_and_other_teams_go_on),
         cmocka_unit_test(a_packet_without_the_secret_is_ignored),
         cmocka_unit_test(a_closed_window_is_not_written),

@@ -24,9 +24,9 @@ static bool read_part(struct rma_reader *reader, size_t max_bytes, struct rma_re
 {
     uint16_t length;
 
-    if (!gantry_rma_reader_copy(reader, &length, sizeof(length)) || length > max_bytes)
+    if (!rma_reader_copy(reader, &length, sizeof(length)) || length > max_bytes)
         return false;
-    *out = (struct rma_reader){ length > 0 ? gantry_rma_reader_take(reader, length) : "", length };
+    *out = (struct rma_reader){ length > 0 ? rma_reader_take(reader, length) : "", length };
     return out->data != NULL;
 }
 
@@ -41,7 +41,7 @@ bool gantry_rma_offer_read(const struct rma_frame *frame, struct rma_offer *offe
 {
     struct rma_reader reader = { (const char *)frame->data, frame->bytes };
 
-    if (!gantry_rma_reader_copy(&reader, offer, sizeof(*offer)) || offer->endpoints == 0 ||
+    if (!rma_reader_copy(&reader, offer, sizeof(*offer)) || offer->endpoints == 0 ||
         offer->endpoints > RMA_MAX_ENDPOINTS || offer->packet_bytes < MIN_PACKET_BYTES ||
         !is_valid_ring(offer->ring))
         return false;
@@ -61,7 +61,7 @@ bool gantry_rma_window_offer_read(const struct rma_frame *frame, unsigned endpoi
 {
     struct rma_reader reader = { (const char *)frame->data, frame->bytes };
 
-    if (!gantry_rma_reader_copy(&reader, offer, sizeof(*offer)) || !is_valid_ring(offer->ring))
+    if (!rma_reader_copy(&reader, offer, sizeof(*offer)) || !is_valid_ring(offer->ring))
         return false;
     for (unsigned i = 0; i < endpoints; i++) {
         if (!read_part(&reader, RMA_MAX_KEY_BYTES, &keys[i]))

@@ -3,29 +3,7 @@
 
 #include "rma/mem/memory.h"
 
-#include <string.h>
-
 _Static_assert(RMA_PACKET_OVERHEAD == 96, "these structs travel, so they have no padding");
-
-const void *gantry_rma_reader_take(struct rma_reader *reader, size_t bytes)
-{
-    if (reader->bytes == 0)
-        *reader = (struct rma_reader){ reader->tail, reader->tail_bytes };
-    if (bytes > reader->bytes || !reader->data)
-        return NULL;
-    reader->bytes -= bytes;
-    reader->data += bytes;
-    return reader->data - bytes;
-}
-
-bool gantry_rma_reader_copy(struct rma_reader *reader, void *out, size_t bytes)
-{
-    const void *data = gantry_rma_reader_take(reader, bytes);
-
-    if (data)
-        memcpy(out, data, bytes);
-    return data != NULL;
-}
 
 static bool holds(struct rma_span ring, uint32_t offset, uint64_t bytes)
 {
@@ -51,7 +29,7 @@ const char *gantry_rma_rx_add_message(struct rma_rx_queue *queue, const struct r
     struct rma_net_rx *rx = rma_rx_at(queue, record->number);
     struct rma_message message;
 
-    if (!gantry_rma_reader_copy(reader, &message, sizeof(message)))
+    if (!rma_reader_copy(reader, &message, sizeof(message)))
         return "a message that is cut short";
     if (message.kind <= RMA_MESSAGE_ACK)
         return "a message of an unknown kind";
@@ -78,7 +56,7 @@ const char *gantry_rma_rx_add_payload(struct rma_rx_queue *queue, uint16_t numbe
 
     if (!rx->message.kind || rx->place == RMA_PLACE_WANTED || rx->is_copying || rx->has_landed)
         return "a payload that nothing announced";
-    if (!(*payload = gantry_rma_reader_take(reader, rx->message.bytes)))
+    if (!(*payload = rma_reader_take(reader, rx->message.bytes)))
         return "a payload that is cut short";
     return NULL;
 }

@@ -14,7 +14,7 @@
 
 #include "rma/core/message.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #define RMA_SECRET_BYTES 16
 #define RMA_MAX_NET_PAYLOAD ((size_t)1 << 20)
@@ -71,8 +71,25 @@ struct rma_reader {
 };
 
 /* The next bytes, which need not be aligned. NULL if there are not that many. */
-const void *gantry_rma_reader_take(struct rma_reader *reader, size_t bytes);
-bool gantry_rma_reader_copy(struct rma_reader *reader, void *out, size_t bytes);
+static inline const void *rma_reader_take(struct rma_reader *reader, size_t bytes)
+{
+    if (reader->bytes == 0)
+        *reader = (struct rma_reader){ reader->tail, reader->tail_bytes };
+    if (bytes > reader->bytes || !reader->data)
+        return NULL;
+    reader->bytes -= bytes;
+    reader->data += bytes;
+    return reader->data - bytes;
+}
+
+static inline bool rma_reader_copy(struct rma_reader *reader, void *out, size_t bytes)
+{
+    const void *data = rma_reader_take(reader, bytes);
+
+    if (data)
+        memcpy(out, data, bytes);
+    return data != NULL;
+}
 
 /* Part of the receiver's buffers. */
 struct rma_span {

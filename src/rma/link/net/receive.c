@@ -86,7 +86,7 @@ static const char *read_record(struct rma_net_link *link, const struct rma_worke
 {
     struct rma_record record;
 
-    if (!gantry_rma_reader_copy(packet, &record, sizeof(record)))
+    if (!rma_reader_copy(packet, &record, sizeof(record)))
         return "a record that is cut short";
     switch (record.kind) {
     case RMA_RECORD_MESSAGE:
@@ -133,7 +133,7 @@ void gantry_rma_net_deliver(struct rma_worker *worker, struct rma_reader packet)
 {
     struct rma_envelope envelope;
 
-    if (!gantry_rma_reader_copy(&packet, &envelope, sizeof(envelope)))
+    if (!rma_reader_copy(&packet, &envelope, sizeof(envelope)))
         return;
     gantry_rma_worker_enter_engine(worker);
     struct rma_net_link *link = find_link(worker->domain, envelope.key.id);

@@ -15,11 +15,14 @@
 #define MAX_COALESCED MAX_UNTHREADED
 /* A write grows until it has this much. So a full slot makes two, and leaves no short third. */
 #define FULL_WRITE (RMA_MEDIUM_SLOT_BYTES / 2)
-/* While two ranks answer each other, an acknowledgement waits this long for the next answer to
- * carry it, which halves the packets. */
+/* While two ranks answer each other, an acknowledgement waits for the next answer to carry it,
+ * which halves the packets: this long after the last message of a burst, and at most so long. */
 #define ANSWER_NS (40 * GANTRY_NS_PER_US)
+#define MAX_ACK_DELAY_NS (4 * ANSWER_NS)
 /* Behind unacknowledged messages, a packet waits until it has not grown for this long. */
 #define GATHER_NS (3 * GANTRY_NS_PER_US)
+/* Or until it has this many. With the whole window in one packet, the two ends would take turns. */
+#define GATHERED_MESSAGES (RMA_MESSAGES_IN_FLIGHT / 4)
 /* Of the outgoing pages. However many peers stall, it is left for the links that hold none. */
 #define RESERVE_BYTES (RMA_OUTGOING_BYTES / 4)
 
@@ -332,9 +335,11 @@ static void note_acknowledgement(struct rma_net_sender *sender, const struct rma
     bool is_alone = message->kind == RMA_MESSAGE_ACK;
 
     sender->acknowledgement += news;
-    if (is_alone && !sender->owes_packet) {
+    if (is_alone) {
         sender->owed_at = gantry_now_ns();
-    } else if (!is_alone && sender->owed_at) {
+        if (!sender->owes_packet)
+            sender->owed_since = sender->owed_at;
+    } else if (sender->owed_at) {
         sender->is_answering = gantry_now_ns() - sender->owed_at < ANSWER_NS;
         sender->owed_at = 0;
     }
@@ -377,12 +382,13 @@ static void coalesce(struct rma_net_sender *sender, const struct rma_net_tx *tx)
 }
 
 /* Keeps the payload until it has left. */
-static void hold_payload(struct rma_net_link *link, const struct rma_net_tx *next,
-                         bool is_coalesced)
+static void hold_payload(struct rma_net_link *link, const struct rma_message *message,
+                         const struct rma_net_tx *next, bool is_coalesced)
 {
     struct rma_net_tx *tx = tx_at(&link->sender, next->record.number);
 
     *tx = *next;
+    tx->message = *message;
     tx->is_busy = true;
     if (tx->record.place == RMA_PLACE_WINDOW)
         (tx->window = gantry_rma_net_find_window(link, tx->message.window))->users++;
@@ -399,10 +405,11 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
 {
     struct rma_net_link *link = base->state;
     struct rma_net_sender *sender = &link->sender;
-    struct rma_net_tx tx = { *message,
-                             payload,
-                             rma_message_has_payload(message) ? message->bytes : 0,
-                             { RMA_RECORD_MESSAGE, .number = (uint16_t)sender->numbered } };
+    struct rma_net_tx tx = {
+        .payload = payload,
+        .bytes = rma_message_has_payload(message) ? message->bytes : 0,
+        .record = { RMA_RECORD_MESSAGE, .number = (uint16_t)sender->numbered },
+    };
     uint64_t head = sender->ring_head;
 
     note_acknowledgement(sender, message);
@@ -428,18 +435,24 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     if (is_coalesced && sender->coalescing)
         coalesce(sender, &tx);
     else if (is_coalesced || packed < tx.bytes)
-        hold_payload(link, &tx, is_coalesced);
+        hold_payload(link, message, &tx, is_coalesced);
     else if (packed > 0)
         append_payload(sender->packet, tx.record.number, payload, packed);
     return true;
+}
+
+static bool awaits_answer(const struct rma_net_sender *sender)
+{
+    uint64_t until = GANTRY_MIN(sender->owed_at + ANSWER_NS, sender->owed_since + MAX_ACK_DELAY_NS);
+
+    return sender->is_answering && gantry_now_ns() < until;
 }
 
 static void send_acknowledgement(struct rma_net_link *link)
 {
     struct rma_net_sender *sender = &link->sender;
 
-    if (!sender->owes_packet ||
-        (sender->is_answering && gantry_now_ns() - sender->owed_at < ANSWER_NS))
+    if (!sender->owes_packet || awaits_answer(sender))
         return;
     sender->is_answering = false;
     if (make_room(link, 0))
@@ -514,13 +527,13 @@ static bool add_records(struct rma_net_link *link)
 static bool is_gathering(struct rma_net_link *link)
 {
     struct rma_net_sender *sender = &link->sender;
-    uint64_t now = gantry_now_ns();
+    uint64_t now = gantry_now_ns(), messages = sender->numbered - sender->packet_first;
 
     if (sender->packet->bytes != sender->seen_bytes) {
         sender->seen_bytes = sender->packet->bytes;
         sender->seen_at = now;
     }
-    return now - sender->seen_at < GATHER_NS && sender->packet_first < sender->numbered;
+    return now - sender->seen_at < GATHER_NS && messages > 0 && messages < GATHERED_MESSAGES;
 }
 
 bool gantry_rma_net_push(struct rma_net_link *link)

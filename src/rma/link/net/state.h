@@ -70,7 +70,8 @@ struct rma_net_sender {
     uint32_t acknowledgement;
     bool owes_packet; /* even if there is no record for it */
     bool owes_probe;
-    uint64_t owed_at;  /* when the engine first asked for an acknowledgement that is still owed */
+    /* When the engine first and last asked for an acknowledgement that is still owed. */
+    uint64_t owed_since, owed_at;
     bool is_answering; /* a message followed the last one that it asked for, and promptly */
 
     /* The packet that is being filled. */

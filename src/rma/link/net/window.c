@@ -18,7 +18,11 @@
 static size_t place_of(const struct rma_net_link *link, uint32_t id)
 {
     size_t low = 0, high = link->window_count;
+    /* Ids are consecutive, until a window is closed. */
+    size_t guess = high > 0 ? id - link->windows[0]->id : 0;
 
+    if (guess < high && link->windows[guess]->id == id)
+        return guess;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
