@@ -44,7 +44,8 @@ struct rma_engine {
     bool is_stopping;
 
     atomic_uint waiting_for_lock;
-    atomic_uint polls; /* by the application's threads; it need not be exact */
+    atomic_uint polls;           /* by the application's threads; it need not be exact */
+    atomic_bool is_being_polled; /* one of them is making a round */
 };
 
 /* The peer is dropped when its socket hangs up. Both need the lock. */

@@ -85,7 +85,9 @@ void gantry_rma_engine_poll(struct rma_engine *engine)
         return;
     uint64_t before = engine->work;
 
+    atomic_store_explicit(&engine->is_being_polled, true, memory_order_relaxed);
     gantry_rma_engine_progress(engine);
+    atomic_store_explicit(&engine->is_being_polled, false, memory_order_relaxed);
     /* One thing done may enable another, such as the reply to a GPU copy that has just ended. */
     if (engine->work != before)
         gantry_rma_engine_keep_polling(engine);
@@ -186,10 +188,13 @@ void *gantry_rma_engine_run(void *argument)
 
         pthread_mutex_unlock(&engine->lock);
         events = (struct pollfd){ .fd = engine->epoll, .events = POLLIN };
-        if (sleep_ns > 0)
-            ppoll(&events, 1, &span, NULL);
-        else
+        if (sleep_ns == 0)
             sched_yield();
+        /* To take the next round from a thread that waits would only leave that one spinning. */
+        while (sleep_ns > 0 && ppoll(&events, 1, &span, NULL) == 0 && sleep_ns == STAND_BACK_NS &&
+               atomic_load_explicit(&engine->is_being_polled, memory_order_relaxed) &&
+               gantry_now_ns() - ticked_at < TICK_NS)
+            continue;
     }
     gantry_rma_quarantine_end(engine, &engine->staging);
     pthread_mutex_unlock(&engine->lock);
