@@ -21,7 +21,11 @@
 #define MAX_ACK_DELAY_NS (4 * ANSWER_NS)
 /* Behind unacknowledged messages, a packet waits until it has not grown for this long. */
 #define GATHER_NS (3 * GANTRY_NS_PER_US)
-/* Or until it has this many. With the whole window in one packet, the two ends would take turns. */
+/* With a quarter of the ring in use, the peer has work enough for this longer wait. Credit comes
+ * back in small parts, and a send for each of those would keep the parts small for good. */
+#define BACKLOG_GATHER_NS (20 * GANTRY_NS_PER_US)
+/* It waits no more once it has this many. With the whole window in one packet, the two ends would
+ * take turns. */
 #define GATHERED_MESSAGES (RMA_MESSAGES_IN_FLIGHT / 4)
 /* Of the outgoing pages. However many peers stall, it is left for the links that hold none. */
 #define RESERVE_BYTES (RMA_OUTGOING_BYTES / 4)
@@ -275,24 +279,30 @@ static struct rma_net_op *make_room(struct rma_net_link *link, size_t bytes)
     return sender->packet = packet;
 }
 
+static uint64_t ring_tail(const struct rma_net_link *link)
+{
+    const struct rma_net_sender *sender = &link->sender;
+    uint64_t oldest = link->base->acknowledged;
+
+    if (oldest == sender->numbered)
+        return sender->ring_head;
+    return oldest < sender->ring_first ? 0 : sender->ring_starts[oldest % RMA_MESSAGES_IN_FLIGHT];
+}
+
 /* Finds the payload a place in the peer's ring, which has room again as messages are acknowledged.
  * Gives the head that taking the place leaves, or 0 if there is none yet. */
 static uint64_t find_place_in_ring(const struct rma_net_link *link, size_t bytes, uint32_t *offset)
 {
     const struct rma_net_sender *sender = &link->sender;
-    uint64_t size = sender->ring.bytes, oldest = link->base->acknowledged;
+    uint64_t size = sender->ring.bytes;
     uint64_t alignment =
         bytes >= RMA_MIN_COALESCED || sender->coalescing ? RMA_STAGING_ALIGNMENT : RING_ALIGNMENT;
     uint64_t start = (sender->ring_head + alignment - 1) / alignment * alignment;
-    uint64_t tail = oldest == sender->numbered ? sender->ring_head
-                    : oldest < sender->ring_first
-                        ? 0
-                        : sender->ring_starts[oldest % RMA_MESSAGES_IN_FLIGHT];
 
     if (start % size + bytes > size)
         start += size - start % size;
     *offset = sender->ring.offset + (uint32_t)(start % size);
-    return start + bytes - tail <= size ? start + bytes : 0;
+    return start + bytes - ring_tail(link) <= size ? start + bytes : 0;
 }
 
 /* Fills in the record's place, and moves *head past it. False if the payload has to wait. */
@@ -354,7 +364,7 @@ static bool continues(const struct rma_net_tx *first, const struct rma_net_tx *t
     size_t distance = (uintptr_t)tx->payload - (uintptr_t)first->payload;
 
     return distance - first->bytes < RMA_STAGING_ALIGNMENT &&
-           tx->record.offset - first->record.offset == distance && distance < FULL_WRITE;
+           tx->record.offset - first->record.offset == distance;
 }
 
 static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_tx *tx)
@@ -369,8 +379,9 @@ static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_t
 }
 
 /* The receiver keeps the order, so it looks at this payload only once the first has landed. */
-static void coalesce(struct rma_net_sender *sender, const struct rma_net_tx *tx)
+static void coalesce(struct rma_net_link *link, const struct rma_net_tx *tx)
 {
+    struct rma_net_sender *sender = &link->sender;
     struct rma_net_tx *first = sender->coalescing;
     size_t distance = (size_t)(tx->payload - first->payload);
 
@@ -379,6 +390,8 @@ static void coalesce(struct rma_net_sender *sender, const struct rma_net_tx *tx)
     first->bytes = distance + tx->bytes;
     append_record(sender->packet,
                   (struct rma_record){ RMA_RECORD_LANDED, .number = tx->record.number });
+    if (first->bytes >= FULL_WRITE)
+        stop_coalescing(link);
 }
 
 /* Keeps the payload until it has left. */
@@ -433,7 +446,7 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     sender->ring_starts[sender->numbered++ % RMA_MESSAGES_IN_FLIGHT] = sender->ring_head;
     sender->ring_head = head;
     if (is_coalesced && sender->coalescing)
-        coalesce(sender, &tx);
+        coalesce(link, &tx);
     else if (is_coalesced || packed < tx.bytes)
         hold_payload(link, message, &tx, is_coalesced);
     else if (packed > 0)
@@ -528,12 +541,14 @@ static bool is_gathering(struct rma_net_link *link)
 {
     struct rma_net_sender *sender = &link->sender;
     uint64_t now = gantry_now_ns(), messages = sender->numbered - sender->packet_first;
+    bool has_backlog = sender->ring_head - ring_tail(link) > sender->ring.bytes / 4;
 
     if (sender->packet->bytes != sender->seen_bytes) {
         sender->seen_bytes = sender->packet->bytes;
         sender->seen_at = now;
     }
-    return now - sender->seen_at < GATHER_NS && messages > 0 && messages < GATHERED_MESSAGES;
+    return now - sender->seen_at < (has_backlog ? BACKLOG_GATHER_NS : GATHER_NS) && messages > 0 &&
+           messages < GATHERED_MESSAGES;
 }
 
 bool gantry_rma_net_push(struct rma_net_link *link)
