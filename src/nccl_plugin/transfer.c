@@ -64,6 +64,7 @@ static bool is_done_at_once(struct gin_context *gin, size_t bytes)
                0;
 }
 
+/* For the same reason, the proxy's request for a put with a signal ends with the put. */
 gantry_plugin_result gin_put_signal(void *gin, int context, uint64_t source_offset, void *source,
                                     size_t bytes, uint64_t target_offset, void *target,
                                     uint32_t peer, uint64_t signal_offset, void *signal,
@@ -77,14 +78,16 @@ gantry_plugin_result gin_put_signal(void *gin, int context, uint64_t source_offs
 
     (void)strong;
     (void)options;
-    if (status == GANTRY_OK && is_done_at_once(gin, bytes)) {
-        if ((status = gantry_rma_signal(chosen, peer, &update, NULL)) == GANTRY_OK)
-            *request = &done_request;
-    } else if (status == GANTRY_OK) {
-        status = gantry_rma_put_signal(chosen, peer, (gantry_place){ target, target_offset },
-                                       (gantry_place){ source, source_offset }, bytes, &update,
-                                       (gantry_request **)request);
-    }
+    if (status != GANTRY_OK)
+        return nccl_host_result(status);
+    bool is_done = is_done_at_once(gin, bytes);
+
+    status = (is_gin_proxy(gin) ? gantry_rma_put_lagging_signal : gantry_rma_put_signal)(
+        chosen, peer, (gantry_place){ target, target_offset },
+        (gantry_place){ source, source_offset }, bytes, &update,
+        is_done ? NULL : (gantry_request **)request);
+    if (status == GANTRY_OK && is_done)
+        *request = &done_request;
     return nccl_host_result(status);
 }
 

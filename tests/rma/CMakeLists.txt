@@ -3,7 +3,7 @@ add_executable(test_rma
     api/contract.c api/limits.c api/list.c api/mapping.c api/model.c api/refusal.c
     api/stream.c api/team.c
     boot/connect.c
-    mem/gpu.c mem/staging.c
+    mem/gpu.c mem/signals.c mem/staging.c
     os/tcp.c
     proto/fault.c proto/liveness.c proto/wakeup.c)
 target_compile_options(test_rma PRIVATE -O0 -Wno-unused-parameter)
@@ -13,11 +13,11 @@ set_target_properties(test_rma PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 add_dependencies(test_rma fake_cuda)
 
 foreach(group contract model team refusal list stream fault liveness gpu limits connect staging tcp
-        mapping wakeup)
+        mapping signals wakeup)
     gantry_register_test(rma_${group} COMMAND test_rma ${group} LABELS threaded)
 endforeach()
 gantry_register_test(rma_suspension COMMAND test_rma suspension LABELS slow)
-foreach(group contract model refusal list stream mapping gpu)
+foreach(group contract model refusal list stream mapping gpu signals)
     gantry_register_test(gpu_rma_${group} COMMAND test_rma --real-gpu ${group} LABELS gpu)
 endforeach()
 

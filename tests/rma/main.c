@@ -27,6 +27,7 @@ static const struct {
     { "liveness", run_liveness_tests },
     { "suspension", run_suspension_tests },
     { "mapping", run_mapping_tests },
+    { "signals", run_signal_tests },
 };
 
 /* Asked in a child, since ranks cannot be forked from a process that has started CUDA. */

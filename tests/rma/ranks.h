@@ -114,6 +114,7 @@ int run_team_tests(void);
 int run_refusal_tests(void);
 int run_fault_tests(void);
 int run_gpu_tests(void);
+int run_signal_tests(void);
 int run_limit_tests(void);
 int run_connect_tests(void);
 int run_staging_tests(void);

@@ -32,7 +32,7 @@ struct operation {
     /* Of a list, from malloc(). The places and `bytes` are then its first piece's. */
     gantry_piece *pieces;
     size_t piece_count;
-    bool may_gather;
+    bool may_gather, signal_may_lag;
 };
 
 gantry_place gantry_place_of(const void *host_address)
@@ -284,7 +284,8 @@ static gantry_status queue_locked(const struct operation *op, gantry_request **o
         model.message.signal_window = op->signal->word.window->id;
         model.message.signal_offset = op->signal->word.offset;
         model.message.signal_value = addend(op->signal);
-        model.message.order = (uint8_t)gantry_mix64((uintptr_t)op->context);
+        model.message.order = gantry_mix64((uintptr_t)op->context) & INT8_MAX;
+        model.message.signal_may_lag = op->signal_may_lag;
     }
     if (!(request = gantry_rma_request_queue(&model)))
         return gantry_fail_memory("a request");
@@ -344,6 +345,16 @@ gantry_status gantry_rma_put_signal(gantry_context *context, uint32_t peer, gant
     GANTRY_CHECK_GIVEN(signal);
     return post(
         &(struct operation){ RMA_MESSAGE_PUT, context, peer, source, target, bytes, signal }, out);
+}
+
+gantry_status gantry_rma_put_lagging_signal(gantry_context *context, uint32_t peer,
+                                            gantry_place target, gantry_place source, size_t bytes,
+                                            const gantry_signal *signal, gantry_request **out)
+{
+    struct operation op = { RMA_MESSAGE_PUT, context, peer, source, target, bytes, signal };
+
+    op.signal_may_lag = true;
+    return post(&op, out);
 }
 
 gantry_status gantry_rma_signal(gantry_context *context, uint32_t peer, const gantry_signal *signal,

@@ -10,3 +10,9 @@ gantry_status gantry_rma_word_check(const gantry_team *team, gantry_place word, 
  * be tested until done once for each. */
 gantry_status gantry_rma_put_gathered(gantry_context *context, uint32_t peer, gantry_place target,
                                       gantry_place source, size_t bytes, gantry_request **out);
+
+/* Like gantry_rma_put_signal(), but the request may finish once the data is at its target and the
+ * signal is queued for the target's GPU. Closing the signal's window still waits for it. */
+gantry_status gantry_rma_put_lagging_signal(gantry_context *context, uint32_t peer,
+                                            gantry_place target, gantry_place source, size_t bytes,
+                                            const gantry_signal *signal, gantry_request **out);

@@ -1,8 +1,9 @@
 /* What ranks say to each other once connected. A link carries messages reliably and in order.
  *
  * Every message but an ACK is counted. The receiver acknowledges one when all of its effects are
- * visible, in order, by the count that each of its own messages carries. Nothing is ever refused:
- * origins check what they post, so a message that is not valid ends the connection. */
+ * visible, but for a signal that may lag. It does so in order, by the count that each of its own
+ * messages carries. Nothing is ever refused: origins check what they post, so a message that is not
+ * valid ends the connection. */
 #pragma once
 
 #include <stdbool.h>
@@ -31,8 +32,9 @@ enum rma_message_kind {
 
 struct rma_message {
     uint8_t kind;
-    uint8_t order; /* equal for the signals of one context; others need no order among them */
-    uint16_t acknowledged; /* the low bits of the count */
+    uint8_t order : 7; /* equal for the signals of one context; others need no order among them */
+    uint8_t signal_may_lag : 1; /* it may be acknowledged while its signal is queued for a GPU */
+    uint16_t acknowledged;      /* the low bits of the count */
     uint32_t window;
     uint32_t source_window;
     uint32_t signal_window; /* PUT and PULL: 0 for no signal */

@@ -74,6 +74,7 @@ static void drain(struct rma_peer *peer)
 {
     gantry_rma_target_execute(peer);
     if (!peer->link.ops->quiesce(&peer->link) || peer->in->retired < peer->in->received ||
+        !gantry_rma_peer_completion_ended(peer, peer->in->signalled_up_to) ||
         !gantry_rma_origin_abandon(peer))
         return;
     fail_all(&peer->requests);

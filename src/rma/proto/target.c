@@ -214,6 +214,9 @@ static bool start(struct rma_peer *peer, struct rma_incoming *entry)
         start_closing(peer, message->window, window);
         return true;
     default:
+        /* Our window goes next, and acknowledged signals to it may still be queued. */
+        if (!gantry_rma_peer_completion_ended(peer, peer->in->signalled_up_to))
+            return false;
         peer->closings_unanswered--;
         return true;
     }
@@ -261,18 +264,24 @@ static bool apply_signal(struct rma_peer *peer, struct rma_incoming *entry)
     char *word = window->own.base + message->signal_offset;
     uint64_t *known = window->known_signals;
 
-    if (queue)
-        entry->done = *latest = gantry_rma_gpu_queue_add(
-            queue, window->own.inaccessible, (uint16_t)(peer->rank << 8 | message->order), word,
-            message->signal_value, known ? known + message->signal_offset / sizeof(*known) : NULL);
-    else
+    if (!queue) {
         atomic_fetch_add((_Atomic uint64_t *)word, message->signal_value);
+        return true;
+    }
+    *latest = gantry_rma_gpu_queue_add(
+        queue, window->own.inaccessible, (uint16_t)(peer->rank << 7 | message->order), word,
+        message->signal_value, known ? known + message->signal_offset / sizeof(*known) : NULL);
+    if (!message->signal_may_lag)
+        entry->done = *latest;
     return true;
 }
 
 static bool retire(struct rma_peer *peer, struct rma_incoming *entry)
 {
-    if (!gantry_rma_peer_completion_ended(peer, entry->done))
+    bool awaits_signal = entry->message.signal_window && !entry->message.signal_may_lag;
+
+    if ((awaits_signal || !rma_completion_has_copied(entry->done)) &&
+        !gantry_rma_peer_completion_ended(peer, entry->done))
         return false;
     if (entry->payload)
         peer->link.ops->release(&peer->link, entry->payload);

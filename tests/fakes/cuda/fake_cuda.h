@@ -60,6 +60,9 @@ void fake_cuda_fill_gpu(bool full);
 /* From now on, only this many blocks of a launch find room on the GPU. */
 void fake_cuda_limit_blocks(unsigned blocks);
 
+/* While held, the helper kernel stays, and makes copies but no adds: as if its fences were slow. */
+void fake_cuda_hold_adds(bool held);
+
 /* From now on, blocks say after their first turn that they were suspended this long; 0 ends it. */
 void fake_cuda_preempt(uint64_t ns);
 

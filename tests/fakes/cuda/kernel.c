@@ -29,7 +29,7 @@ struct launch {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct launch *launches; /* unfinished, oldest first */
-static atomic_bool is_full;
+static atomic_bool is_full, are_adds_held;
 static atomic_uint resident_blocks = UINT_MAX;
 static atomic_uint_least64_t preempted_ns;
 static atomic_size_t jobs_done;
@@ -58,14 +58,14 @@ static void store_immediate(const struct rma_command *command)
     jobs_done++;
 }
 
-/* Does the mailbox's next command, if there is one. */
-static bool serve(struct rma_mailbox *mailbox)
+/* Takes the mailbox's next command, if there is one, and makes it if it is a copy. */
+static bool copy_next(struct rma_mailbox *mailbox)
 {
-    uint64_t finished = LOAD(mailbox->finished);
-    struct rma_command *command = &mailbox->commands[finished++ % RMA_HELPER_COMMANDS];
+    uint64_t finished = LOAD(mailbox->finished), copied = LOAD(mailbox->copied);
+    uint64_t next = GANTRY_MAX(finished, copied);
+    struct rma_command *command = &mailbox->commands[next++ % RMA_HELPER_COMMANDS];
 
-    if (LOAD(command->first_tag) != (uint32_t)finished ||
-        LOAD(command->second_tag) != (uint32_t)finished)
+    if (LOAD(command->first_tag) != (uint32_t)next || LOAD(command->second_tag) != (uint32_t)next)
         return false;
     if (!gpu_is_device_memory(command->target, 1) && !(command->flags & RMA_COMMAND_LEAVES_GPU))
         gpu_violation("a store to host memory would get no system fence");
@@ -73,10 +73,31 @@ static bool serve(struct rma_mailbox *mailbox)
         store_immediate(command);
     else if (command->bytes > 0)
         copy(command->target, command->source, command->bytes);
-    else
-        gpu_kernel_add(command->target, command->source);
-    STORE(mailbox->finished, finished);
+    STORE(mailbox->copied, next);
     return true;
+}
+
+/* Finishes the commands that copy_next() has taken, up to an add that is held. */
+static bool finish(struct rma_mailbox *mailbox)
+{
+    uint64_t first = LOAD(mailbox->finished), next = first;
+
+    for (; next < LOAD(mailbox->copied); next++) {
+        const struct rma_command *command = &mailbox->commands[next % RMA_HELPER_COMMANDS];
+
+        if (command->bytes == 0 && are_adds_held)
+            break;
+        if (command->bytes == 0)
+            gpu_kernel_add(command->target, command->source);
+    }
+    STORE(mailbox->finished, next);
+    return next > first;
+}
+
+/* Copies overtake adds whenever they can. */
+static bool serve(struct rma_mailbox *mailbox)
+{
+    return copy_next(mailbox) || finish(mailbox);
 }
 
 /* Later blocks go first and do more at a turn, so that commands finish out of order. Blocks that
@@ -90,7 +111,8 @@ static void play_helper(const void *parameter)
     for (unsigned block = 0; block < blocks; block++)
         STORE(launch->mailboxes[block].presence, 2 * launch->number - 1);
     for (uint64_t now = born_at;
-         now - worked_at <= launch->idle_ns && now - born_at <= RMA_HELPER_LIFE_NS && !suspended;
+         are_adds_held ||
+         (now - worked_at <= launch->idle_ns && now - born_at <= RMA_HELPER_LIFE_NS && !suspended);
          now = gantry_now_ns()) {
         for (unsigned block = blocks; block-- > 0;) {
             for (unsigned turn = 0; turn <= block && serve(&launch->mailboxes[block]); turn++)
@@ -101,6 +123,10 @@ static void play_helper(const void *parameter)
         suspended = preempted_ns;
     }
     for (unsigned block = 0; block < launch->blocks; block++) {
+        while (LOAD(launch->mailboxes[block].finished) < LOAD(launch->mailboxes[block].copied)) {
+            if (!finish(&launch->mailboxes[block]))
+                sched_yield();
+        }
         STORE(launch->mailboxes[block].preempted_ns, suspended);
         STORE(launch->mailboxes[block].presence, 2 * launch->number);
     }
@@ -194,6 +220,11 @@ void fake_cuda_fill_gpu(bool full)
 void fake_cuda_limit_blocks(unsigned blocks)
 {
     resident_blocks = blocks;
+}
+
+void fake_cuda_hold_adds(bool held)
+{
+    are_adds_held = held;
 }
 
 void fake_cuda_preempt(uint64_t ns)

@@ -33,7 +33,8 @@ enum {
 struct block_state {
     rma_command commands[RMA_HELPER_COMMANDS];
     uint32_t fetched, copied[COPIERS], finished;
-    uint32_t is_closed; /* `fetched` is final */
+    uint32_t last_leaving; /* the last command fetched whose target may be outside the GPU */
+    uint32_t is_closed;    /* `fetched` is final */
     uint32_t preempted_ns;
 };
 
@@ -234,6 +235,10 @@ DEVICE unsigned fetch(block_state *block, const rma_mailbox *mailbox, uint32_t n
 
     if (lane() < 2 * count)
         ((vector *)&block->commands[place])[lane() % 2] = half;
+    uint32_t leaving = ballot(lane() < 2 * count && lane() % 2 && half.z & RMA_COMMAND_LEAVES_GPU);
+
+    if (leaving && lane() == 0)
+        store(&block->last_leaving, next + (WARP - __builtin_clz(leaving)) / 2);
     return count;
 }
 
@@ -285,35 +290,54 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
     publish(&block->is_closed, 1);
 }
 
-/* For up to a warp's commands, whose copies have been made. Adds of different orders share their
- * fences. `is_fenced` says that a fence has followed all earlier commands. Returns whether any of
- * the copies leaves the GPU. */
-DEVICE bool apply_adds(const block_state *block, uint32_t first, unsigned count, bool is_fenced)
+/* Each lane's command, of the `count` that start at `first`; NULL past the last. */
+DEVICE const rma_command *command_of_lane(const block_state *block, uint32_t first, uint32_t count)
 {
-    const rma_command *command = &block->commands[(first + lane()) % RMA_HELPER_COMMANDS];
-    bool is_mine = lane() < count, is_add = is_mine && command->bytes == 0;
-    uint32_t earlier =
-        __nvvm_match_any_sync_i32(~0U, is_add ? command->order : ~0U) & ((1U << lane()) - 1);
-
-    is_fenced &= ballot(is_mine && !is_add) == 0;
-    for (uint32_t left = ballot(is_add); left; left = ballot(is_add), is_fenced = false) {
-        if (!is_fenced)
-            fence_gpu();
-        if (is_add && !(earlier & left)) {
-            add((uint64_t *)command->target, command->source);
-            is_add = false;
-        }
-        sync_warp();
-    }
-    return ballot(is_mine && command->flags & RMA_COMMAND_LEAVES_GPU);
+    return lane() < count ? &block->commands[(first + lane()) % RMA_HELPER_COMMANDS] : nullptr;
 }
 
+/* Applies the first add of each order, among the `count` commands from `first` on. `applied` has a
+ * bit for each that an earlier call has applied, and so has the result. */
+DEVICE uint32_t apply_adds(const block_state *block, uint32_t first, uint32_t count,
+                           uint32_t fenced, uint32_t applied)
+{
+    const rma_command *command = command_of_lane(block, first, count);
+    const uint32_t before_me = (1U << lane()) - 1;
+    bool is_due = command && command->bytes == 0 && !(applied >> lane() & 1);
+    uint32_t in_the_way = __nvvm_match_any_sync_i32(~0U, is_due ? command->order : ~0U) |
+                          ballot(command && command->bytes > 0 && lane() >= fenced - first);
+
+    is_due &= !(in_the_way & before_me);
+    if (is_due)
+        add((uint64_t *)command->target, command->source);
+    return applied | ballot(is_due);
+}
+
+/* Counts the commands before the first add that is still to apply, and shifts them out of
+ * *applied. */
+DEVICE uint32_t count_done(const block_state *block, uint32_t first, uint32_t count,
+                           uint32_t *applied)
+{
+#pragma unroll 1
+    for (uint32_t done = 0; done < count; done += WARP, *applied = 0) {
+        const rma_command *command = command_of_lane(block, first + done, count - done);
+        uint32_t due = ballot(command && command->bytes == 0) & ~*applied;
+
+        if (due) {
+            *applied >>= __builtin_ctz(due);
+            return done + __builtin_ctz(due);
+        }
+    }
+    return count;
+}
+
+/* Each turn has one fence, and adds of one order take a turn each. Copies are reported without
+ * waiting for those: warps that flush poll until then, which is what makes a fence slow. */
 DEVICE void run_finisher(block_state *block, rma_mailbox *mailbox, uint64_t finished)
 {
-    for (;;) {
+    for (uint32_t fenced = (uint32_t)finished, applied = 0;;) {
         uint32_t next = (uint32_t)finished, is_closed = agree(load(&block->is_closed));
         uint32_t count = warp_min(load(&block->copied[lane() % COPIERS]) - next);
-        bool leaves_gpu = false;
 
         if (count == 0 && is_closed && agree(load(&block->fetched)) == next)
             return;
@@ -321,15 +345,20 @@ DEVICE void run_finisher(block_state *block, rma_mailbox *mailbox, uint64_t fini
             continue;
         sync_warp();
         fence_block();
-#pragma unroll 1
-        for (uint32_t done = 0; done < count; done += WARP)
-            leaves_gpu |= apply_adds(block, next + done, count - done, done == 0);
-        if (leaves_gpu)
+        applied = apply_adds(block, next, count, fenced, applied);
+        sync_warp();
+        if (ballot((int32_t)(load(&block->last_leaving) - fenced) > 0))
             fence_system();
         else
             fence_gpu();
-        finished += count;
-        if (lane() == 0) {
+        fenced = next + count;
+
+        uint32_t done = count_done(block, next, count, &applied);
+
+        if (lane() == 0 && done < count)
+            store(&mailbox->copied, finished + count);
+        finished += done;
+        if (lane() == 0 && done > 0) {
             store(&mailbox->finished, finished);
             store(&block->finished, (uint32_t)finished);
         }
@@ -361,7 +390,7 @@ KERNEL(RMA_HELPER_THREADS, 2) void gantry_helper(rma_helper_launch launch)
     if (me == 0) {
         first = load(&mailbox->finished);
         store(&mailbox->presence, 2 * launch.number - 1);
-        block.fetched = block.finished = (uint32_t)first;
+        block.fetched = block.finished = block.last_leaving = (uint32_t)first;
         block.is_closed = block.preempted_ns = 0;
         for (uint32_t &copied : block.copied)
             copied = (uint32_t)first;

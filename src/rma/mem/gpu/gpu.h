@@ -24,7 +24,7 @@ struct rma_queue_memory {
 struct rma_helper {
     struct rma_helper_block {
         struct rma_mailbox *mailbox;
-        uint64_t finished, written; /* counts of commands */
+        uint64_t finished, copied, written; /* counts of commands */
         uint64_t load;
         bool is_present; /* launched, and not seen to have left */
         bool is_running;

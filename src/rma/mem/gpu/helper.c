@@ -227,20 +227,33 @@ enum rma_helper_answer gantry_rma_helper_offer(struct rma_gpu_queue *queue, uint
     return RMA_HELPER_TAKEN;
 }
 
+typedef void end_fn(struct rma_gpu_queue *queue, uint64_t number);
+
+/* Ends the op that the command ends, if any, once. */
+static void end_command(struct rma_gpu *gpu, struct rma_helper_block *block, uint64_t command,
+                        bool spares_adds, end_fn *end)
+{
+    uint64_t *entry = &gpu->helper.ops[block - gpu->helper.blocks][command % RMA_HELPER_COMMANDS];
+
+    if (*entry == NO_OP)
+        return;
+    struct rma_gpu_queue *queue = rma_gpu_queue_at(gpu, *entry % RMA_GPU_QUEUES);
+    const struct rma_gpu_op *op = rma_gpu_op_at(queue, *entry / RMA_GPU_QUEUES);
+
+    if (spares_adds && op->kind == RMA_GPU_OP_ADD)
+        return;
+    block->load -= load_of(op);
+    end(queue, *entry / RMA_GPU_QUEUES);
+    *entry = NO_OP;
+}
+
 /* Ends the block's commands up to `count`, with `end`. */
 static void collect(struct rma_gpu *gpu, struct rma_helper_block *block, uint64_t count,
-                    void (*end)(struct rma_gpu_queue *, uint64_t))
+                    end_fn *end)
 {
-    for (; block->finished < count; block->finished++) {
-        uint64_t entry =
-            gpu->helper.ops[block - gpu->helper.blocks][block->finished % RMA_HELPER_COMMANDS];
-        struct rma_gpu_queue *queue = rma_gpu_queue_at(gpu, entry % RMA_GPU_QUEUES);
-
-        if (entry == NO_OP)
-            continue;
-        block->load -= load_of(rma_gpu_op_at(queue, entry / RMA_GPU_QUEUES));
-        end(queue, entry / RMA_GPU_QUEUES);
-    }
+    for (; block->finished < count; block->finished++)
+        end_command(gpu, block, block->finished, false, end);
+    block->copied = GANTRY_MAX(block->copied, block->finished);
 }
 
 static bool poll_block(struct rma_gpu *gpu, struct rma_helper_grid *grid,
@@ -249,9 +262,13 @@ static bool poll_block(struct rma_gpu *gpu, struct rma_helper_grid *grid,
     /* In this order, so that a block that has left has said all that it did. */
     uint64_t presence = rma_gpu_word(&block->mailbox->presence);
     uint64_t finished = rma_gpu_word(&block->mailbox->finished);
-    bool has_worked = finished > block->finished, is_running = presence == 2 * grid->number - 1;
+    uint64_t copied = rma_gpu_word(&block->mailbox->copied);
+    bool has_worked = finished > block->finished || copied > block->copied;
+    bool is_running = presence == 2 * grid->number - 1;
 
     collect(gpu, block, finished, gantry_rma_gpu_queue_finish);
+    for (; block->copied < copied; block->copied++)
+        end_command(gpu, block, block->copied, true, gantry_rma_gpu_queue_finish);
     grid->running += (unsigned)is_running - block->is_running;
     block->is_running = is_running;
     if (presence != 2 * grid->number)

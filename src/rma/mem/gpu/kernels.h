@@ -36,13 +36,14 @@ struct rma_command {
     uint32_t second_tag;
 };
 
-/* In pinned host memory. The block writes the three words, except that the host sets `finished`
+/* In pinned host memory. The block writes the four words, except that the host sets `finished`
  * before a launch. */
 struct rma_mailbox {
     uint64_t finished;     /* the number of the last command done */
+    uint64_t copied;       /* if higher: only adds are not done, up to this command */
     uint64_t presence;     /* twice the launch's number, less one while the block runs */
     uint64_t preempted_ns; /* once it has left: how long it was suspended, or 0 */
-    uint64_t padding[13];
+    uint64_t padding[12];
     struct rma_command commands[RMA_HELPER_COMMANDS];
 };
 

@@ -105,6 +105,11 @@ struct rma_completion gantry_rma_gpu_queue_add(struct rma_gpu_queue *queue, unsi
     return latest(queue);
 }
 
+static bool is_unfinished_copy(const struct rma_gpu_op *op)
+{
+    return op->kind != RMA_GPU_OP_ADD && op->state != RMA_OP_DONE;
+}
+
 void gantry_rma_gpu_queue_finish(struct rma_gpu_queue *queue, uint64_t number)
 {
     struct rma_gpu_op *op = rma_gpu_op_at(queue, number);
@@ -117,6 +122,10 @@ void gantry_rma_gpu_queue_finish(struct rma_gpu_queue *queue, uint64_t number)
     while (queue->finished < queue->queued &&
            rma_gpu_op_at(queue, queue->finished)->state == RMA_OP_DONE)
         queue->finished++;
+    queue->copied = GANTRY_MAX(queue->copied, queue->finished);
+    while (queue->copied < queue->queued &&
+           !is_unfinished_copy(rma_gpu_op_at(queue, queue->copied)))
+        queue->copied++;
 }
 
 void gantry_rma_gpu_queue_take_back(struct rma_gpu_queue *queue, uint64_t number)

@@ -74,9 +74,10 @@ struct rma_gpu_queue {
     unsigned index; /* among the GPU's queues */
     struct rma_queue_memory *pinned;
 
-    /* Counts of ops. Those before `finished` are done. No copy before `next_copy` waits. Those
-     * before `next_add` are done, or are running on `executor`, so an add can follow them there. */
-    uint64_t finished, next_add, next_copy, queued;
+    /* Counts of ops. Those before `finished` are done, and so are the copies before `copied`. No
+     * copy before `next_copy` waits. Those before `next_add` are done, or are running on
+     * `executor`, so an add can follow them there. */
+    uint64_t finished, copied, next_add, next_copy, queued;
     unsigned executor;
     uint64_t backlog[RMA_OP_CLASSES]; /* the bytes of the copies that are not done */
     struct rma_gpu_op ops[RMA_QUEUE_OPS];
@@ -104,6 +105,12 @@ struct rma_completion {
 static inline bool rma_completion_is_finished(struct rma_completion completion)
 {
     return !completion.queue || completion.queue->finished >= completion.number;
+}
+
+/* Whether its copies have finished, whatever its adds have done. */
+static inline bool rma_completion_has_copied(struct rma_completion completion)
+{
+    return !completion.queue || completion.queue->copied >= completion.number;
 }
 
 static inline bool rma_gpu_queue_has_room(const struct rma_gpu_queue *queue)
