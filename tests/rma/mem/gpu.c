@@ -225,14 +225,17 @@ static void lone_signal(struct rank *me)
 {
     struct region words = region_open(me, GPU_NEVER_RESET, 8);
     gantry_signal signal = add_to(&words, 0, 1);
+    bool is_stuck = me->argument;
 
+    FAKE(fake_cuda_fill_gpu, is_stuck);
     assert_ok(gantry_rma_signal(me->context, 0, &signal, NULL));
     assert_ok(gantry_context_wait(me->context, SOON));
     assert_int_equal(region_word(&words, 0), 1);
-    for (gantry_deadline deadline = SOON; FAKE(fake_cuda_calls, "cuLaunchKernel") == 0;) {
+    for (gantry_deadline deadline = SOON; FAKE(fake_cuda_calls, "cuLaunchKernel") <= is_stuck;) {
         assert_true(gantry_deadline_left_ms(deadline) > 0);
         gantry_sleep_ns(GANTRY_NS_PER_MS);
     }
+    FAKE(fake_cuda_fill_gpu, false);
 }
 
 /* Signals that wait for each other on a slow stream would never add up to dense traffic. */
@@ -242,6 +245,14 @@ static void one_signal_is_enough_to_launch_the_helper(void **state)
     if (on_real_gpu)
         skip();
     RUN(1, lone_signal, .uses_gpu = true);
+}
+
+static void a_launch_that_is_stuck_is_followed_by_another(void **state)
+{
+    (void)state;
+    if (on_real_gpu)
+        skip();
+    RUN(1, lone_signal, "stuck", .uses_gpu = true);
 }
 
 static void preempted(struct rank *me)
@@ -516,6 +527,7 @@ int run_gpu_tests(void)
         cmocka_unit_test(the_helper_does_each_op_once),
         cmocka_unit_test(a_signal_follows_copies_that_other_blocks_make),
         cmocka_unit_test(one_signal_is_enough_to_launch_the_helper),
+        cmocka_unit_test(a_launch_that_is_stuck_is_followed_by_another),
         cmocka_unit_test(a_preempted_helper_rests_and_loses_nothing),
         cmocka_unit_test(closing_does_not_wait_for_a_launch_that_is_stuck),
         cmocka_unit_test(an_exclusive_gpu_gets_no_context_of_ours),

@@ -21,6 +21,7 @@ enum {
     WATCHER = COPIERS + 2,
     WATCH_NS = 2000,
     HEAD_START_NS = 3000,
+    SLOW_FENCE_NS = 20000,
     LOADS_IN_FLIGHT = 8,                                   /* for each thread */
     CHUNK_BYTES = WARP * LOADS_IN_FLIGHT * sizeof(vector), /* what a warp copies at once */
     FEW_COMMANDS = 4,          /* one cache line, which is read while the mailbox is nearly empty */
@@ -255,6 +256,16 @@ DEVICE bool has_backlog(const block_state *block, uint32_t fetched)
     return warp_sum(bytes < BACKLOG_BYTES ? bytes : BACKLOG_BYTES) >= BACKLOG_BYTES;
 }
 
+/* Fences are this slow while many warps poll host memory. Those wait for NCCL's proxy, so more work
+ * is on its way, and a new launch would be slow too. */
+DEVICE bool is_awaited()
+{
+    uint64_t before = now_ns();
+
+    fence_gpu();
+    return agree(now_ns() - before > SLOW_FENCE_NS);
+}
+
 DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
                         const rma_mailbox *mailbox, uint32_t next)
 {
@@ -275,16 +286,17 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
                 publish(&block->fetched, next += count);
         }
         uint64_t now = now_ns();
+        bool is_idle = agree(now - worked_at > launch.idle_ns &&
+                             (int64_t)(now - load(&grid->worked_at)) > launch.idle_ns);
 
-        if (next != load(&block->finished)) {
-            worked_at = now;
+        if (agree(next != load(&block->finished)) || (is_idle && is_awaited())) {
+            is_idle = false;
+            worked_at = now_ns();
             if (lane() == 0 && launch.blocks > 1)
-                store(&grid->worked_at, now);
+                store(&grid->worked_at, worked_at);
         }
-        must_leave = agree(is_closed || now - born_at > RMA_HELPER_LIFE_NS ||
-                           load(&block->preempted_ns) > 0 ||
-                           (now - worked_at > launch.idle_ns &&
-                            (int64_t)(now - load(&grid->worked_at)) > launch.idle_ns));
+        must_leave = agree(is_closed || is_idle || now - born_at > RMA_HELPER_LIFE_NS ||
+                           load(&block->preempted_ns) > 0);
     }
     store(&grid->closed, launch.number);
     publish(&block->is_closed, 1);

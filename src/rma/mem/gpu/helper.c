@@ -13,7 +13,7 @@
 #define MEDIUM_BYTES ((uint64_t)256 << 10)
 #define LARGE_BYTES ((uint64_t)8 << 20)
 
-/* Ops wait this long for a launch to start; large copies as long as staging them would take. */
+/* Ops wait this long for a launch to start, and as long again as staging their bytes would take. */
 #define START_NS (300 * GANTRY_NS_PER_US)
 #define STAGED_BYTES_PER_NS 16
 
@@ -68,14 +68,25 @@ static void launch(struct rma_gpu *gpu, enum rma_grid index, uint64_t now)
         __atomic_store_n(&block->mailbox->finished, block->finished, __ATOMIC_RELAXED);
     }
     *grid = (struct rma_helper_grid){ .number = grid->number + 1, .present = spec->blocks };
-    grid->late_at = now + START_NS;
-    if (spec->min_class == RMA_OP_LARGE)
-        grid->late_at += backlog_of(gpu, RMA_OP_LARGE) / STAGED_BYTES_PER_NS;
+    grid->late_at =
+        now + START_NS +
+        (backlog_of(gpu, RMA_OP_SMALL) + backlog_of(gpu, RMA_OP_LARGE)) / STAGED_BYTES_PER_NS;
     gpu->inbound.stream.done_at_launch = gpu->inbound.stream.done;
     gpu->outbound.stream.done_at_launch = gpu->outbound.stream.done;
     gpu->ops->kernels->launch(gpu,
                               &(struct rma_helper_launch){ mailboxes + spec->first, grid->number,
                                                            spec->idle_ns, index, spec->blocks });
+}
+
+/* Even for one op: the stream can be so slow that its traffic would never look dense. A launch may
+ * be stuck in a hardware queue behind the application's kernels, and each grid has its own stream. */
+static void launch_for_op(struct rma_gpu *gpu, uint64_t now)
+{
+    const struct rma_helper_grid *small = &gpu->helper.grids[RMA_GRID_SMALL];
+
+    launch(gpu, RMA_GRID_SMALL, now);
+    if (small->present && !small->running && now >= small->late_at)
+        launch(gpu, RMA_GRID_MEDIUM, now);
 }
 
 static void launch_for_backlog(struct rma_gpu *gpu, uint64_t now)
@@ -201,9 +212,8 @@ enum rma_helper_answer gantry_rma_helper_offer(struct rma_gpu_queue *queue, uint
 
     if (!queue->gpu->ops->kernels || op->op_class == RMA_OP_STREAM_ONLY)
         return RMA_HELPER_ABSENT;
-    /* Even for one op. The stream can be so slow that its traffic would never look dense. */
     if (executor == RMA_BY_ANY && now >= helper->rest_until)
-        launch(queue->gpu, RMA_GRID_SMALL, now);
+        launch_for_op(queue->gpu, now);
     for (int index = 0; index < RMA_GRIDS; index++) {
         const struct grid_spec *spec = &specs[index];
         struct rma_helper_grid *grid = &helper->grids[index];
