@@ -48,8 +48,10 @@ static void send_uuids(struct check_worker *worker, int count)
         gantry_cuda_device_info device = { .size = sizeof(device) };
         gantry_status status = gantry_cuda_device_describe(ordinal, &device);
 
-        if (status != GANTRY_OK)
+        if (status != GANTRY_OK) {
+            check_log_write(worker->out, (struct check_message){ CHECK_PLACE }); /* not our own */
             check_gpu_report_error(worker, ordinal, "cuda", status, advice);
+        }
         check_log_write(worker->out, (struct check_message){ CHECK_UUID, .text = device.uuid });
     }
 }

@@ -40,6 +40,15 @@ test_a_finding_names_the_gpu_of_each_of_its_ranks() {
     expect_json out 'all(.results[]; has("gpus") | not)'
 }
 
+test_a_fault_of_another_device_does_not_name_a_ranks_own() {
+    use_fakes
+    export GANTRY_TEST_CUDA_DEVICES=3
+    as_job 2
+    GANTRY_TEST_CUDA_FAIL=cuDeviceGetUuid_v2:3:999 check 1 --only cuda
+    expect_result cuda fail "device 2"
+    expect_json out '[.results[].gpus[]?.pci_bus_id] - ["0000:38:00.0"] == []'
+}
+
 test_ranks_that_agree_get_one_result_and_the_odd_one_is_named() {
     use_fakes
     as_job 3 GANTRY_TEST_MATH_FAULT=cudnnActivationForward:crash GANTRY_TEST_NCCL_VERSION=22809 \
