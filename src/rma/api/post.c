@@ -285,7 +285,8 @@ static gantry_status queue_locked(const struct operation *op, gantry_request **o
         model.message.signal_offset = op->signal->word.offset;
         model.message.signal_value = addend(op->signal);
         model.message.order = gantry_mix64((uintptr_t)op->context) & INT8_MAX;
-        model.message.signal_may_lag = op->signal_may_lag;
+        model.message.signal_may_lag =
+            op->signal_may_lag && op->signal->word.window->parts[op->rank].gpu_id != 0;
     }
     if (!(request = gantry_rma_request_queue(&model)))
         return gantry_fail_memory("a request");

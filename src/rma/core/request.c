@@ -27,6 +27,7 @@ static void join_send_queue(gantry_request *request)
 
     rma_list_append(&send_queue->requests, &request->in_send_queue);
     atomic_store_explicit(&send_queue->is_busy, true, memory_order_relaxed);
+    send_queue->may_lag |= request->message.signal_may_lag;
     if (is_flush(request))
         return;
     rma_list_append(send_queue == &peer->replies ? &peer->reply_requests : &peer->requests,
@@ -129,7 +130,7 @@ static void retire(gantry_request *request)
     rma_list_remove(&request->in_context);
     rma_list_remove(&request->in_send_queue);
     rma_list_remove(&request->in_peer);
-    if (send_queue && rma_list_is_empty(&send_queue->requests))
+    if (send_queue && rma_list_is_empty(&send_queue->requests) && !send_queue->may_lag)
         atomic_store_explicit(&send_queue->is_busy, false, memory_order_release);
     if (request->is_claimed) {
         rma_list_append(&context->unclaimed, &request->in_context);

@@ -19,7 +19,8 @@ struct rma_send_queue {
     struct rma_list requests;   /* unfinished, oldest first */
     struct rma_list *unstarted; /* the first of those with more to send, or NULL */
     struct rma_list in_peer;    /* on the peer's list while `unstarted` is set */
-    atomic_bool is_busy;        /* whether `requests` holds any */
+    atomic_bool is_busy;        /* whether `requests` holds any; for good after `may_lag` */
+    bool may_lag;               /* a finished request's signal may not have been applied */
     uint64_t bytes_asked_for;   /* by gets that are not answered yet */
 
     /* Of the requests that failed with nobody to tell: the numbers of the first and the last, or 0.

@@ -214,7 +214,9 @@ static bool start(struct rma_peer *peer, struct rma_incoming *entry)
         start_closing(peer, message->window, window);
         return true;
     default:
-        /* Our window goes next, and acknowledged signals to it may still be queued. */
+        /* Our window goes next, and acknowledged signals to it may still be queued. The peer
+         * has answered, however long they take. */
+        peer->link.was_heard = true;
         if (!gantry_rma_peer_completion_ended(peer, peer->in->signalled_up_to))
             return false;
         peer->closings_unanswered--;
@@ -305,6 +307,8 @@ void gantry_rma_target_execute(struct rma_peer *peer)
     }
     while (in->signalled < in->started && apply_signal(peer, entry_at(peer, in->signalled)))
         in->signalled++;
+    /* No message waits for a signal that lags, so only this sees the GPU fail under it. */
+    (void)gantry_rma_peer_completion_ended(peer, in->signalled_up_to);
     while (in->retired < in->signalled && retire(peer, entry_at(peer, in->retired))) {
         in->retired++;
         peer->team->engine->work++;

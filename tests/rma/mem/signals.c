@@ -3,6 +3,10 @@
 
 #include "fakes/cuda/fake_cuda.h"
 #include "rma/api/post.h"
+#include "rma/core/engine.h"
+#include "rma/core/team.h"
+#include "rma/core/window.h"
+#include "rma/mem/gpu/gpu.h"
 #include "util/clock.h"
 #include "util/random.h"
 
@@ -45,6 +49,13 @@ static void interleaved(struct rank *me)
     for (size_t word = 0; word < WORDS; word++)
         assert_int_equal(region_word(&words, word * WORD), sums[word]);
     region_expect(&data, BYTES, BYTES, 1);
+
+    /* A copy that ended twice would leave a backlog that launches blocks for ever. */
+    gantry_rma_engine_lock(me->team->engine);
+    uint64_t backlog = data.window->own.gpu->inbound.backlog[RMA_OP_SMALL];
+
+    gantry_rma_engine_unlock(me->team->engine);
+    assert_int_equal(backlog, 0);
 }
 
 static void signals_of_several_contexts_are_each_applied_once(void **state)
@@ -127,12 +138,69 @@ static void a_window_outlives_the_signals_that_lag(void **state)
     RUN(1, close_under_a_signal, "aborted", .uses_gpu = true);
 }
 
+static void signal_a_host_word_next(struct rank *me)
+{
+    struct region on_gpu = region_open(me, GPU_PLAIN, WORD);
+    struct region on_host = region_open(me, HOST_ALLOCATED, WORD);
+    gantry_signal first = add_to(&on_gpu, 0, 1), second = add_to(&on_host, 0, 1);
+
+    FAKE(fake_cuda_fill_gpu, true);
+    FAKE(fake_cuda_hold_streams, true);
+    assert_ok(
+        gantry_rma_put_lagging_signal(me->context, 0, first.word, first.word, 0, &first, NULL));
+    assert_ok(gantry_context_wait(me->context, SOON));
+    assert_ok(gantry_rma_signal(me->context, 0, &second, NULL));
+    gantry_sleep_ns(10 * GANTRY_NS_PER_MS);
+    assert_int_equal(region_word(&on_host, 0), 0);
+    FAKE(fake_cuda_fill_gpu, false);
+    FAKE(fake_cuda_hold_streams, false);
+    region_spin_until(&on_host, 0, 1);
+    assert_int_equal(region_word(&on_gpu, 0), 1);
+}
+
+static void no_signal_overtakes_one_that_lags(void **state)
+{
+    if (on_real_gpu)
+        skip();
+    RUN(1, signal_a_host_word_next, .uses_gpu = true);
+}
+
+static void fail_under_a_signal(struct rank *me)
+{
+    struct region words = region_open(me, GPU_PLAIN, WORD);
+    gantry_signal signal = add_to(&words, 0, 1);
+
+    FAKE(fake_cuda_fill_gpu, true);
+    FAKE(fake_cuda_fail, "cuMemcpyAsync", 0, 700);
+    if (me->rank == 1)
+        reach_stage(me, 1);
+    await_stage(me, 1);
+    if (me->rank == 0)
+        assert_ok(gantry_rma_put_lagging_signal(me->context, 1, signal.word, signal.word, 0,
+                                                &signal, NULL));
+    for (gantry_deadline deadline = SOON; gantry_team_status(me->team) == GANTRY_OK;) {
+        assert_true(gantry_deadline_left_ms(deadline) > 0);
+        gantry_sleep_ns(GANTRY_NS_PER_MS);
+    }
+    assert_contains(gantry_last_error(), me->rank == 0 ? "rank 1" : "our GPU failed");
+    FAKE(fake_cuda_fill_gpu, false);
+}
+
+static void both_ranks_learn_that_a_signal_was_lost(void **state)
+{
+    if (on_real_gpu)
+        skip();
+    RUN(2, fail_under_a_signal, .uses_gpu = true);
+}
+
 int run_signal_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(signals_of_several_contexts_are_each_applied_once),
         cmocka_unit_test(a_put_does_not_wait_for_signals_that_may_lag),
         cmocka_unit_test(a_window_outlives_the_signals_that_lag),
+        cmocka_unit_test(no_signal_overtakes_one_that_lags),
+        cmocka_unit_test(both_ranks_learn_that_a_signal_was_lost),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

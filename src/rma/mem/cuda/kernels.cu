@@ -289,7 +289,7 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
         bool is_idle = agree(now - worked_at > launch.idle_ns &&
                              (int64_t)(now - load(&grid->worked_at)) > launch.idle_ns);
 
-        if (agree(next != load(&block->finished)) || (is_idle && is_awaited())) {
+        if (agree(next != load(&block->finished)) || (is_idle && launch.grid < RMA_GRID_LARGE && is_awaited())) {
             is_idle = false;
             worked_at = now_ns();
             if (lane() == 0 && launch.blocks > 1)
