@@ -1,7 +1,7 @@
 /* The engine's lock, and when its thread sleeps.
  *
- * Lock order: the set-up lock, then that of an I/O thread's worker, then the engine's, then that of
- * the worker's mailbox. Nothing blocks under the last two.
+ * Lock order: the set-up lock, then that of an I/O thread's worker, then the engine's. Nothing
+ * blocks under the engine's.
  *
  * Wake-up rule: after a round in which nothing moved, the engine's thread sleeps until its
  * doorbell rings, a peer hangs up, or a link's descriptor is readable. So whoever leaves work that

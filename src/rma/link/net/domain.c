@@ -26,9 +26,7 @@ static void receive(struct rma_domain *base)
     struct rma_net_domain *domain = (struct rma_net_domain *)base;
 
     RMA_LIST_EACH (node, &domain->workers) {
-        if (worker_of(node)->slot > 0)
-            gantry_rma_net_collect(worker_of(node));
-        else if (gantry_rma_worker_progress(worker_of(node)))
+        if (worker_of(node)->slot == 0 && gantry_rma_worker_progress(worker_of(node)))
             gantry_rma_engine_note_work(domain->engine);
     }
 }

@@ -148,30 +148,14 @@ void gantry_rma_net_deliver(struct rma_worker *worker, struct rma_reader packet)
     gantry_rma_worker_leave_engine(worker);
 }
 
-static void read_tag(const struct rma_net_domain *domain, uint32_t tag)
+void gantry_rma_net_deliver_write(struct rma_worker *worker, uint32_t tag)
 {
-    struct rma_net_link *link = find_link(domain, tag >> RMA_TAG_NUMBER_BITS);
+    gantry_rma_worker_enter_engine(worker);
+    struct rma_net_link *link = find_link(worker->domain, tag >> RMA_TAG_NUMBER_BITS);
 
     if (link)
         note_arrival(link, gantry_rma_rx_mark_landed(&link->receiver.queue, (uint16_t)tag));
-}
-
-void gantry_rma_net_deliver_write(struct rma_worker *worker, uint32_t tag)
-{
-    if (gantry_rma_worker_leave_tag(worker, tag))
-        return;
-    gantry_rma_worker_enter_engine(worker);
-    read_tag(worker->domain, tag);
     gantry_rma_worker_leave_engine(worker);
-}
-
-void gantry_rma_net_collect(struct rma_worker *worker)
-{
-    uint32_t tags[RMA_NET_MAILBOX_TAGS];
-    unsigned count = gantry_rma_worker_collect(worker, tags);
-
-    for (unsigned i = 0; i < count; i++)
-        read_tag(worker->domain, tags[i]);
 }
 
 /* Loans are made in the messages' order, or later ones could use up what the oldest needs. */

@@ -14,9 +14,6 @@ bool gantry_rma_net_receive(struct rma_link *base, struct rma_message *message,
                             const void **payload);
 void gantry_rma_net_release(struct rma_link *base, const void *payload);
 
-/* Acts on what the worker's I/O thread has left in its mailbox. */
-void gantry_rma_net_collect(struct rma_worker *worker);
-
 /* Lends memory to the peers that wait for some, in turn. */
 void gantry_rma_net_lend(struct rma_net_domain *domain);
 

@@ -15,7 +15,6 @@
 #define RMA_MAX_DEVICES 4
 #define RMA_MAX_ADDRESS_BYTES 2048
 #define RMA_MAX_KEY_BYTES 256
-#define RMA_NET_MAILBOX_TAGS 64
 /* The transport may use this much in front of a packet that has a region. */
 #define RMA_PACKET_HEADROOM 256
 
@@ -74,19 +73,12 @@ struct rma_worker {
     struct rma_list queued, posted, ended; /* ops */
     unsigned pass;
     bool has_news; /* for the engine */
+    bool is_closing_endpoints;
 
     /* Under the engine's lock. */
     struct rma_list in_domain;
-    atomic_bool must_close_endpoints; /* the driver reads it without */
-
-    /* Between the engine and the I/O thread, so that neither waits for the other's system calls. */
-    struct rma_net_mailbox {
-        pthread_mutex_t lock;
-        struct rma_list to_post, to_retire;  /* ops */
-        uint32_t tags[RMA_NET_MAILBOX_TAGS]; /* of writes that have landed */
-        unsigned tag_count;
-        atomic_bool has_news; /* for the engine */
-    } mailbox;
+    struct rma_list handed_over; /* ops that the I/O thread has yet to take */
+    bool must_close_endpoints;
 
     bool has_thread;
     pthread_t thread;

@@ -27,12 +27,6 @@ static void move_op(struct rma_net_op *op, struct rma_list *to)
     rma_list_append(to, &op->in_worker);
 }
 
-static void move_ops(struct rma_list *from, struct rma_list *to)
-{
-    while (!rma_list_is_empty(from))
-        move_op(op_of(from->next), to);
-}
-
 static void call_driver(struct rma_worker *worker)
 {
     atomic_store(&worker->is_called, true);
@@ -134,9 +128,9 @@ void gantry_rma_op_free(struct rma_net_domain *domain, struct rma_net_op *op)
 }
 
 /* With the engine's lock. */
-static void retire(struct rma_worker *worker, struct rma_list *ops)
+static void retire_ended(struct rma_worker *worker)
 {
-    for (struct rma_list *node; (node = rma_list_pop(ops));) {
+    for (struct rma_list *node; (node = rma_list_pop(&worker->ended));) {
         struct rma_net_op *op = op_of(node);
 
         if (op->link && op->message) {
@@ -149,47 +143,6 @@ static void retire(struct rma_worker *worker, struct rma_list *ops)
         }
         gantry_rma_op_free(worker->domain, op);
     }
-}
-
-/* With the mailbox's lock, which it gives up. */
-static void call_engine(struct rma_worker *worker)
-{
-    atomic_store(&worker->mailbox.has_news, true);
-    pthread_mutex_unlock(&worker->mailbox.lock);
-    gantry_rma_segment_wake(worker->domain->staging);
-}
-
-bool gantry_rma_worker_leave_tag(struct rma_worker *worker, uint32_t tag)
-{
-    struct rma_net_mailbox *mailbox = &worker->mailbox;
-
-    if (worker->slot == 0)
-        return false;
-    pthread_mutex_lock(&mailbox->lock);
-    bool has_room = mailbox->tag_count < RMA_NET_MAILBOX_TAGS;
-
-    if (has_room)
-        mailbox->tags[mailbox->tag_count++] = tag;
-    call_engine(worker);
-    return has_room;
-}
-
-unsigned gantry_rma_worker_collect(struct rma_worker *worker, uint32_t tags[RMA_NET_MAILBOX_TAGS])
-{
-    struct rma_net_mailbox *mailbox = &worker->mailbox;
-
-    if (!atomic_load(&mailbox->has_news))
-        return 0;
-    pthread_mutex_lock(&mailbox->lock);
-    unsigned count = mailbox->tag_count;
-
-    memcpy(tags, mailbox->tags, count * sizeof(*tags));
-    mailbox->tag_count = 0;
-    retire(worker, &mailbox->to_retire);
-    atomic_store(&mailbox->has_news, false);
-    pthread_mutex_unlock(&mailbox->lock);
-    gantry_rma_engine_note_work(worker->domain->engine);
-    return count;
 }
 
 /* An endpoint that takes no more, perhaps for good, holds up no other. */
@@ -224,20 +177,15 @@ void gantry_rma_op_start(struct rma_net_op *op, struct rma_endpoint *endpoint)
 
     op->endpoint = endpoint;
     endpoint->ops++;
-    if (worker->slot > 0) {
-        pthread_mutex_lock(&worker->mailbox.lock);
-        move_op(op, &worker->mailbox.to_post);
-        pthread_mutex_unlock(&worker->mailbox.lock);
-        call_driver(worker);
-        return;
-    }
-    move_op(op, &worker->queued);
+    move_op(op, worker->slot == 0 ? &worker->queued : &worker->handed_over);
     if (is_first && gantry_rma_exit_hold()) {
         post_queued(worker);
-        retire(worker, &worker->ended);
+        retire_ended(worker);
         gantry_rma_exit_release();
     }
-    if (endpoint->ops > 0 || worker->has_news)
+    if (worker->slot > 0)
+        call_driver(worker);
+    else if (endpoint->ops > 0 || worker->has_news)
         gantry_rma_engine_keep_polling(worker->domain->engine);
 }
 
@@ -258,10 +206,10 @@ static bool try_to_close(struct rma_endpoint *endpoint)
 
     gantry_rma_endpoint_fail(endpoint, "closed");
     post_queued(worker);
-    retire(worker, &worker->ended);
+    retire_ended(worker);
     if (!worker->transport->disconnect(endpoint, gantry_now_ns() - endpoint->closing_since))
         return false;
-    retire(worker, &worker->ended);
+    retire_ended(worker);
     RMA_LIST_EACH (node, &worker->posted) {
         struct rma_net_op *op = op_of(node);
 
@@ -281,24 +229,18 @@ static bool try_to_close(struct rma_endpoint *endpoint)
 static void exchange_with_engine(struct rma_worker *worker)
 {
     gantry_rma_worker_enter_engine(worker);
-    if (worker->slot > 0) {
-        pthread_mutex_lock(&worker->mailbox.lock);
-        move_ops(&worker->mailbox.to_post, &worker->queued);
-        retire(worker, &worker->mailbox.to_retire);
-        pthread_mutex_unlock(&worker->mailbox.lock);
-    }
-    retire(worker, &worker->ended);
-
-    bool is_closing = false;
-
+    for (struct rma_list *node; (node = rma_list_pop(&worker->handed_over));)
+        rma_list_append(&worker->queued, node);
+    retire_ended(worker);
+    worker->is_closing_endpoints = false;
     for (struct rma_list *node = worker->endpoints.next;
          worker->must_close_endpoints && node != &worker->endpoints;) {
         struct rma_endpoint *endpoint = RMA_LIST_ENTRY(node, struct rma_endpoint, in_worker);
 
         node = node->next;
-        is_closing |= endpoint->closing_since && !try_to_close(endpoint);
+        worker->is_closing_endpoints |= endpoint->closing_since && !try_to_close(endpoint);
     }
-    worker->must_close_endpoints = is_closing;
+    worker->must_close_endpoints = worker->is_closing_endpoints;
     worker->has_news = false;
     gantry_rma_worker_leave_engine(worker);
 }
@@ -309,26 +251,15 @@ bool gantry_rma_worker_progress(struct rma_worker *worker)
         return false;
     bool was_called = atomic_load(&worker->is_called) && atomic_exchange(&worker->is_called, false);
 
-    if (atomic_load(&worker->must_close_endpoints)) {
+    if (was_called || worker->is_closing_endpoints)
         exchange_with_engine(worker);
-    } else if (was_called && worker->slot > 0) {
-        pthread_mutex_lock(&worker->mailbox.lock);
-        move_ops(&worker->mailbox.to_post, &worker->queued);
-        pthread_mutex_unlock(&worker->mailbox.lock);
-    }
 
     bool has_moved = post_queued(worker) || was_called;
 
     has_moved |= worker->transport->progress(worker);
-    bool has_ended = !rma_list_is_empty(&worker->ended);
-
-    has_moved |= has_ended || worker->has_news;
-    if (worker->has_news || (has_ended && worker->slot == 0)) {
+    if (worker->has_news || !rma_list_is_empty(&worker->ended)) {
         exchange_with_engine(worker);
-    } else if (has_ended) {
-        pthread_mutex_lock(&worker->mailbox.lock);
-        move_ops(&worker->ended, &worker->mailbox.to_retire);
-        call_engine(worker);
+        has_moved = true;
     }
     gantry_rma_exit_release();
     return has_moved;
@@ -342,7 +273,7 @@ enum rma_arming gantry_rma_worker_arm(struct rma_worker *worker)
 
     gantry_rma_exit_release();
     if (arming == RMA_ARMED &&
-        (!rma_list_is_empty(&worker->queued) || worker->must_close_endpoints))
+        (!rma_list_is_empty(&worker->queued) || worker->is_closing_endpoints))
         return RMA_MUST_POLL;
     return arming;
 }
@@ -450,15 +381,13 @@ gantry_status gantry_rma_worker_open(struct rma_worker *worker, const struct rma
                                      unsigned peers)
 {
     const struct rma_net_domain *domain = worker->domain;
-    struct rma_list *lists[] = { &worker->regions,         &worker->endpoints,
-                                 &worker->queued,          &worker->posted,
-                                 &worker->ended,           &worker->in_domain,
-                                 &worker->mailbox.to_post, &worker->mailbox.to_retire };
+    struct rma_list *lists[] = { &worker->regions,    &worker->endpoints, &worker->queued,
+                                 &worker->posted,     &worker->ended,     &worker->in_domain,
+                                 &worker->handed_over };
 
     for (size_t i = 0; i < GANTRY_LENGTH(lists); i++)
         rma_list_init(lists[i]);
     pthread_mutex_init(&worker->lock, NULL);
-    pthread_mutex_init(&worker->mailbox.lock, NULL);
     worker->doorbell = -1;
     GANTRY_CHECK(open_library(worker, path, peers));
     if (worker->can_write)
@@ -493,13 +422,11 @@ void gantry_rma_worker_close(struct rma_worker *worker)
     gantry_rma_worker_remove_region(worker, worker->staging);
     worker->transport->close(worker);
     gantry_rma_engine_lock(worker->domain->engine);
-    retire(worker, &worker->ended);
-    retire(worker, &worker->mailbox.to_retire);
+    retire_ended(worker);
     while (!rma_list_is_empty(&worker->posted))
         gantry_rma_op_free(worker->domain, op_of(worker->posted.next));
     gantry_rma_engine_unlock(worker->domain->engine);
     if (worker->doorbell >= 0)
         close(worker->doorbell);
-    pthread_mutex_destroy(&worker->mailbox.lock);
     pthread_mutex_destroy(&worker->lock);
 }

@@ -1,5 +1,6 @@
 /* Driving a worker. Over TCP a core moves only a few GB/s, so bulk data is spread over I/O threads.
- * They copy without the engine's lock, and take that only to deliver packets and to close. */
+ * They copy without the engine's lock, and take that only to exchange ops and to deliver packets.
+ */
 #pragma once
 
 #include "rma/link/net/state.h"
@@ -26,16 +27,12 @@ enum rma_arming gantry_rma_worker_arm(struct rma_worker *worker);
 /* Around what needs the engine's lock, which an I/O thread has to take. */
 void gantry_rma_worker_enter_engine(struct rma_worker *worker);
 void gantry_rma_worker_leave_engine(struct rma_worker *worker);
-/* Leaves a write's tag for the engine. False if there is no I/O thread, or no room. */
-bool gantry_rma_worker_leave_tag(struct rma_worker *worker, uint32_t tag);
 /* `failure` is NULL if the op succeeded. Otherwise its endpoint fails too. */
 void gantry_rma_op_end(struct rma_worker *worker, struct rma_net_op *op, const char *failure);
 void gantry_rma_endpoint_fail(struct rma_endpoint *endpoint, const char *failure);
 
 /* With the engine's lock. */
 
-/* Retires the ops that the I/O thread has ended, and takes its tags. Returns how many of those. */
-unsigned gantry_rma_worker_collect(struct rma_worker *worker, uint32_t tags[RMA_NET_MAILBOX_TAGS]);
 /* NULL if memory is short. */
 struct rma_net_op *gantry_rma_op_new(struct rma_net_link *link);
 /* Gives back an op that was never started, and all that it keeps. */
