@@ -20,7 +20,6 @@ enum {
     FINISHER = COPIERS + 1,
     WATCHER = COPIERS + 2,
     WATCH_NS = 2000,
-    HEAD_START_NS = 3000,
     SLOW_FENCE_NS = 20000,
     LOADS_IN_FLIGHT = 8,                                   /* for each thread */
     CHUNK_BYTES = WARP * LOADS_IN_FLIGHT * sizeof(vector), /* what a warp copies at once */
@@ -270,17 +269,14 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
                         const rma_mailbox *mailbox, uint32_t next)
 {
     grid_state *grid = &gantry_grids[launch.grid];
-    uint64_t born_at = now_ns(), worked_at = born_at, held_until = 0;
+    uint64_t born_at = now_ns(), worked_at = born_at;
 
     for (unsigned wanted = FEW_COMMANDS, must_leave = 0; !must_leave;) {
         bool is_closed = launch.blocks > 1 && load(&grid->closed) == launch.number;
-        bool is_held = agree(next != load(&block->finished) && now_ns() < held_until);
 
-        if (!is_held && !has_backlog(block, next)) {
+        if (!has_backlog(block, next)) {
             unsigned count = fetch(block, mailbox, next, wanted);
 
-            /* For the same reason, the last commands of a burst get a head start. */
-            held_until = count > 0 && count < wanted ? now_ns() + HEAD_START_NS : 0;
             wanted = count < FEW_COMMANDS ? FEW_COMMANDS : MANY_COMMANDS;
             if (count > 0)
                 publish(&block->fetched, next += count);
@@ -289,7 +285,8 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
         bool is_idle = agree(now - worked_at > launch.idle_ns &&
                              (int64_t)(now - load(&grid->worked_at)) > launch.idle_ns);
 
-        if (agree(next != load(&block->finished)) || (is_idle && launch.grid < RMA_GRID_LARGE && is_awaited())) {
+        if (agree(next != load(&block->finished)) ||
+            (is_idle && launch.grid < RMA_GRID_LARGE && is_awaited())) {
             is_idle = false;
             worked_at = now_ns();
             if (lane() == 0 && launch.blocks > 1)

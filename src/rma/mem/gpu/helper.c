@@ -79,7 +79,7 @@ static void launch(struct rma_gpu *gpu, enum rma_grid index, uint64_t now)
 }
 
 /* Even for one op: the stream can be so slow that its traffic would never look dense. A launch may
- * be stuck in a hardware queue behind the application's kernels, and each grid has its own stream. */
+ * be stuck in a hardware queue behind the application's kernels; each grid has its own stream. */
 static void launch_for_op(struct rma_gpu *gpu, uint64_t now)
 {
     const struct rma_helper_grid *small = &gpu->helper.grids[RMA_GRID_SMALL];
