@@ -76,8 +76,10 @@ void conform_window_close(struct conform_window *window)
 
 void conform_close_windows(struct conform_team *team)
 {
-    while (team->fixture.buffers)
-        conform_window_close((struct conform_window *)team->fixture.buffers);
+    for (gantry_gin_buffer *buffer = team->fixture.buffers, *next; buffer; buffer = next) {
+        next = buffer->next;
+        conform_window_close((struct conform_window *)buffer);
+    }
 }
 
 struct conform_window *conform_data(struct conform_team *team, const char *name, size_t bytes)
