@@ -64,8 +64,10 @@ static bool copy_next(struct rma_mailbox *mailbox)
     uint64_t finished = LOAD(mailbox->finished), copied = LOAD(mailbox->copied);
     uint64_t next = GANTRY_MAX(finished, copied);
     struct rma_command *command = &mailbox->commands[next++ % RMA_HELPER_COMMANDS];
+    const struct rma_command tags = { .first_tagged = LOAD(command->first_tagged),
+                                      .second_tagged = LOAD(command->second_tagged) };
 
-    if (LOAD(command->first_tag) != (uint32_t)next || LOAD(command->second_tag) != (uint32_t)next)
+    if (tags.first_tag != (uint32_t)next || tags.second_tag != (uint32_t)next)
         return false;
     if (!gpu_is_device_memory(command->target, 1) && !(command->flags & RMA_COMMAND_LEAVES_GPU))
         gpu_violation("a store to host memory would get no system fence");

@@ -36,7 +36,8 @@ struct rma_helper {
         uint64_t late_at;
     } grids[RMA_GRIDS];
     uint64_t rest_until;
-    uint64_t ops[RMA_HELPER_BLOCKS][RMA_HELPER_COMMANDS]; /* each command's op and queue */
+    /* The op and queue that each unfinished command ends, counted from 1; else 0. */
+    uint64_t ops[RMA_HELPER_BLOCKS][RMA_HELPER_COMMANDS];
 };
 
 struct rma_gpu {

@@ -27,7 +27,7 @@
 #define MAX_LOAD ((uint64_t)512 << 10)
 
 /* A run is a command for each copy. It ends with the last, or is taken back as a whole. */
-#define NO_OP UINT64_MAX
+#define NO_OP 0
 
 static const struct grid_spec {
     unsigned first, blocks;
@@ -113,34 +113,33 @@ static bool has_room(const struct rma_helper_block *block, const struct rma_gpu_
            block->written - block->finished + rma_gpu_op_length(op) <= RMA_HELPER_COMMANDS;
 }
 
-/* `op` is what the command ends, or NO_OP. */
-static inline void write_command(struct rma_helper *helper, struct rma_helper_block *block,
-                                 struct rma_command model, uint64_t op)
+/* `number` counts from 1. It stores whole words, because the stores limit the rate of long runs. */
+static inline void write_command(struct rma_mailbox *mailbox, uint64_t number,
+                                 struct rma_command model)
 {
-    size_t place = block->written++ % RMA_HELPER_COMMANDS;
-    struct rma_command *command = &block->mailbox->commands[place];
+    struct rma_command *command = &mailbox->commands[(number - 1) % RMA_HELPER_COMMANDS];
 
     command->target = model.target;
-    command->bytes = model.bytes;
     command->source = model.source;
-    command->flags = model.flags;
-    command->order = model.order;
-    __atomic_store_n(&command->second_tag, (uint32_t)block->written, __ATOMIC_RELEASE);
-    __atomic_store_n(&command->first_tag, (uint32_t)block->written, __ATOMIC_RELEASE);
-    helper->ops[block - helper->blocks][place] = op;
+    __atomic_store_n(&command->second_tagged,
+                     number << 32 | (uint32_t)model.order << 16 | model.flags, __ATOMIC_RELEASE);
+    __atomic_store_n(&command->first_tagged, number << 32 | model.bytes, __ATOMIC_RELEASE);
 }
 
 static void submit(struct rma_gpu_queue *queue, uint64_t number, struct rma_helper_block *block)
 {
     struct rma_helper *helper = &queue->gpu->helper;
     struct rma_gpu_op *op = rma_gpu_op_at(queue, number);
-    uint64_t entry = number * RMA_GPU_QUEUES + queue->index;
+    struct rma_mailbox *mailbox = block->mailbox;
+    uint64_t written = block->written;
     struct rma_command model = { .target = (uintptr_t)op->target,
                                  .bytes = (uint32_t)op->amount,
                                  .source = (uintptr_t)op->source };
 
     if (op->kind == RMA_GPU_OP_ADD) {
-        model = (struct rma_command){ model.target, .source = op->amount, .order = op->order };
+        model = (struct rma_command){ .target = model.target,
+                                      .source = op->amount,
+                                      .order = op->order };
     } else if (op->kind == RMA_COPY_TO_HOST || op->kind == RMA_COPY_ACROSS) {
         model.flags = RMA_COMMAND_LEAVES_GPU;
     } else if (op->kind == RMA_COPY_FROM_HOST && op->amount <= sizeof(model.source)) {
@@ -148,14 +147,16 @@ static void submit(struct rma_gpu_queue *queue, uint64_t number, struct rma_help
         memcpy(&model.source, op->source, op->amount);
     }
     if (!op->run)
-        write_command(helper, block, model, entry);
-    for (unsigned i = 0; op->run && i < op->run_length; i++)
-        write_command(helper, block,
-                      (struct rma_command){ .target = model.target + op->run[i].target_offset,
-                                            .bytes = (uint32_t)op->run[i].bytes,
-                                            .source = model.source + op->run[i].source_offset,
-                                            .flags = model.flags },
-                      i + 1 < op->run_length ? NO_OP : entry);
+        write_command(mailbox, ++written, model);
+    for (const gantry_piece *it = op->run, *end = it ? it + op->run_length : NULL; it != end; it++)
+        write_command(mailbox, ++written,
+                      (struct rma_command){ .target = model.target + it->target_offset,
+                                            .bytes = (uint32_t)it->bytes,
+                                            .source = model.source + it->source_offset,
+                                            .flags = model.flags });
+    block->written = written;
+    helper->ops[block - helper->blocks][(written - 1) % RMA_HELPER_COMMANDS] =
+        1 + number * RMA_GPU_QUEUES + queue->index;
     block->load += load_of(op);
     op->state = RMA_OP_RUNNING;
     op->executor = (uint8_t)(block - helper->blocks);
@@ -247,13 +248,13 @@ static void end_command(struct rma_gpu *gpu, struct rma_helper_block *block, uin
 
     if (*entry == NO_OP)
         return;
-    struct rma_gpu_queue *queue = rma_gpu_queue_at(gpu, *entry % RMA_GPU_QUEUES);
-    const struct rma_gpu_op *op = rma_gpu_op_at(queue, *entry / RMA_GPU_QUEUES);
+    struct rma_gpu_queue *queue = rma_gpu_queue_at(gpu, (*entry - 1) % RMA_GPU_QUEUES);
+    const struct rma_gpu_op *op = rma_gpu_op_at(queue, (*entry - 1) / RMA_GPU_QUEUES);
 
     if (spares_adds && op->kind == RMA_GPU_OP_ADD)
         return;
     block->load -= load_of(op);
-    end(queue, *entry / RMA_GPU_QUEUES);
+    end(queue, (*entry - 1) / RMA_GPU_QUEUES);
     *entry = NO_OP;
 }
 

@@ -28,12 +28,21 @@ enum {
  * earlier adds of the same `order`. */
 struct rma_command {
     uint64_t target;
-    uint32_t bytes; /* 0: adds `source` to the word at `target` */
-    uint32_t first_tag;
+    union {
+        struct {
+            uint32_t bytes; /* 0: adds `source` to the word at `target` */
+            uint32_t first_tag;
+        };
+        uint64_t first_tagged;
+    };
     uint64_t source;
-    uint16_t flags;
-    uint16_t order;
-    uint32_t second_tag;
+    union {
+        struct {
+            uint16_t flags, order;
+            uint32_t second_tag;
+        };
+        uint64_t second_tagged;
+    };
 };
 
 /* In pinned host memory. The block writes the four words, except that the host sets `finished`

@@ -62,10 +62,10 @@ struct rma_completion gantry_rma_gpu_queue_list(struct rma_gpu_queue *queue,
     const gantry_piece *next = pieces, *end = pieces + *count;
 
     while (next < end && rma_gpu_queue_has_room(queue)) {
-        const gantry_piece *run = next;
+        const gantry_piece *run = next, *last = run + GANTRY_MIN(end - run, RMA_MAX_RUN);
         uint64_t bytes = 0;
 
-        while (next < end && next - run < RMA_MAX_RUN && next->bytes <= MAX_HELPER_COPY - bytes)
+        while (next < last && next->bytes <= MAX_HELPER_COPY - bytes)
             bytes += next++->bytes;
         if (next > run) {
             append(queue, (struct rma_gpu_op){ .target = target,
