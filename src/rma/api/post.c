@@ -250,6 +250,8 @@ static gantry_status queue_locked(const struct operation *op, gantry_request **o
 
     /* The peer, or one of its windows, may have gone since we looked without the lock. */
     GANTRY_CHECK(check(op));
+    if (op->may_gather)
+        gantry_rma_engine_count_poll(team->engine);
     gantry_request *request = find_gatherer(op);
 
     if (request && gather(request, op)) {

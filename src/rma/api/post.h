@@ -7,7 +7,7 @@ gantry_status gantry_rma_word_check(const gantry_team *team, gantry_place word, 
 
 /* Like gantry_rma_put(), but a short put between mapped GPU windows may join one that has not
  * started, as a piece of one list. It then gets the same request, which finishes for both, and must
- * be tested until done once for each. */
+ * be tested until done once for each. The caller keeps polling: the engine's thread stands back. */
 gantry_status gantry_rma_put_gathered(gantry_context *context, uint32_t peer, gantry_place target,
                                       gantry_place source, size_t bytes, gantry_request **out);
 

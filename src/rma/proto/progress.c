@@ -56,7 +56,7 @@ void gantry_rma_engine_progress(struct rma_engine *engine)
     run_round(engine, true);
 }
 
-static void count_poll(struct rma_engine *engine)
+void gantry_rma_engine_count_poll(struct rma_engine *engine)
 {
     unsigned polls = atomic_load_explicit(&engine->polls, memory_order_relaxed);
 
@@ -67,7 +67,7 @@ static void count_poll(struct rma_engine *engine)
 void gantry_rma_engine_posted(struct rma_engine *engine, struct rma_peer *peer)
 {
     if (++engine->posts % POSTS_PER_ROUND == 0) {
-        count_poll(engine);
+        gantry_rma_engine_count_poll(engine);
         run_round(engine, engine->posts % POSTS_PER_NETWORK_POLL == 0);
     } else if (peer) {
         gantry_rma_origin_progress(peer);
@@ -79,7 +79,7 @@ void gantry_rma_engine_posted(struct rma_engine *engine, struct rma_peer *peer)
 
 void gantry_rma_engine_poll(struct rma_engine *engine)
 {
-    count_poll(engine);
+    gantry_rma_engine_count_poll(engine);
     if (engine->is_orphan || atomic_load(&engine->waiting_for_lock) > 0 ||
         pthread_mutex_trylock(&engine->lock) != 0)
         return;

@@ -8,6 +8,8 @@ struct rma_peer;
 void gantry_rma_engine_progress(struct rma_engine *engine);
 /* With the lock, once a request is queued: starts it, or with no `peer` leaves it to a round. */
 void gantry_rma_engine_posted(struct rma_engine *engine, struct rma_peer *peer);
+/* Says that the caller is about to poll, so that the engine's thread does not compete with it. */
+void gantry_rma_engine_count_poll(struct rma_engine *engine);
 /* Without the lock: one round, unless another thread is at it. */
 void gantry_rma_engine_poll(struct rma_engine *engine);
 
