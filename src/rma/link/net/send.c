@@ -11,6 +11,9 @@
 #define MAX_UNTHREADED ((size_t)32 << 10)
 /* The same, with nothing else in flight. */
 #define MAX_LONE ((size_t)256 << 10)
+/* With this many messages in flight, the engine's own system calls are what limits the link. */
+#define BURST_MESSAGES 8
+#define MAX_UNTHREADED_IN_BURST ((size_t)8 << 10)
 #define RING_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
 #define MAX_COALESCED MAX_UNTHREADED
 /* A write grows until it has this much. So a full slot makes two, and leaves no short third. */
@@ -21,9 +24,9 @@
 #define MAX_ACK_DELAY_NS (4 * ANSWER_NS)
 /* Behind unacknowledged messages, a packet waits until it has not grown for this long. */
 #define GATHER_NS (3 * GANTRY_NS_PER_US)
-/* With a quarter of the ring in use, the peer has work enough for this longer wait. Credit comes
- * back in small parts, and a send for each of those would keep the parts small for good. */
-#define BACKLOG_GATHER_NS (20 * GANTRY_NS_PER_US)
+/* Or this long, if more is likely to follow. Credit and the GPU's copies both come in small parts,
+ * and a send for each of those would keep the parts small for good. */
+#define LONG_GATHER_NS (30 * GANTRY_NS_PER_US)
 /* It waits no more once it has this many. With the whole window in one packet, the two ends would
  * take turns. */
 #define GATHERED_MESSAGES (RMA_MESSAGES_IN_FLIGHT / 4)
@@ -49,12 +52,19 @@ static bool take_pages(struct rma_net_op *op, size_t bytes, bool may_use_reserve
     return op->pages != NULL;
 }
 
+static bool is_in_burst(const struct rma_net_link *link)
+{
+    return link->sender.numbered - link->base->acknowledged >= BURST_MESSAGES;
+}
+
 /* The I/O threads take turns, unless one has less to do than the others. */
 static unsigned choose_endpoint(struct rma_net_link *link, size_t bytes, bool is_lone)
 {
     unsigned threads = link->endpoint_count - 1, best = 0;
 
-    if (bytes <= (is_lone ? MAX_LONE : MAX_UNTHREADED))
+    if (bytes <= (is_lone             ? MAX_LONE
+                  : is_in_burst(link) ? MAX_UNTHREADED_IN_BURST
+                                      : MAX_UNTHREADED))
         return 0;
     for (unsigned i = 0; i < threads; i++) {
         unsigned next = 1 + (link->sender.last_endpoint + i) % threads;
@@ -367,15 +377,19 @@ static bool continues(const struct rma_net_tx *first, const struct rma_net_tx *t
            tx->record.offset - first->record.offset == distance;
 }
 
-static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_tx *tx)
+static bool is_staged(const struct rma_net_link *link, const struct rma_net_tx *tx)
 {
     const struct rma_segment *staging = link->domain->staging;
 
+    return rma_range_fits((uintptr_t)tx->payload - (uintptr_t)staging->base, tx->bytes,
+                          staging->bytes);
+}
+
+static bool may_coalesce(const struct rma_net_link *link, const struct rma_net_tx *tx)
+{
     return (tx->bytes >= RMA_MIN_COALESCED || continues(link->sender.coalescing, tx)) &&
            tx->bytes <= MAX_COALESCED && tx->record.place == RMA_PLACE_RING &&
-           link->endpoints[0].worker->can_write &&
-           rma_range_fits((uintptr_t)tx->payload - (uintptr_t)staging->base, tx->bytes,
-                          staging->bytes);
+           link->endpoints[0].worker->can_write && is_staged(link, tx);
 }
 
 /* The receiver keeps the order, so it looks at this payload only once the first has landed. */
@@ -445,6 +459,8 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     }
     sender->ring_starts[sender->numbered++ % RMA_MESSAGES_IN_FLIGHT] = sender->ring_head;
     sender->ring_head = head;
+    sender->expects_more = !message->signal_window && tx.bytes <= MAX_COALESCED &&
+                           is_staged(link, &tx) && is_in_burst(link);
     if (is_coalesced && sender->coalescing)
         coalesce(link, &tx);
     else if (is_coalesced || packed < tx.bytes)
@@ -547,8 +563,9 @@ static bool is_gathering(struct rma_net_link *link)
         sender->seen_bytes = sender->packet->bytes;
         sender->seen_at = now;
     }
-    return now - sender->seen_at < (has_backlog ? BACKLOG_GATHER_NS : GATHER_NS) && messages > 0 &&
-           messages < GATHERED_MESSAGES;
+    return now - sender->seen_at <
+               (has_backlog || sender->expects_more ? LONG_GATHER_NS : GATHER_NS) &&
+           messages > 0 && messages < GATHERED_MESSAGES;
 }
 
 bool gantry_rma_net_push(struct rma_net_link *link)
@@ -559,8 +576,8 @@ bool gantry_rma_net_push(struct rma_net_link *link)
         return link->is_joined;
     start_transfers(link);
 
-    bool is_urgent =
-        add_records(link) || is_quiet(link) || sender->transfers_begun != sender->transfers_seen;
+    bool is_urgent = add_records(link) || is_quiet(link) ||
+                     (sender->transfers_begun != sender->transfers_seen && !sender->expects_more);
 
     if (sender->packet && (is_urgent || !is_gathering(link)))
         send_packet_if_any(link);
