@@ -105,28 +105,33 @@ static void a_mapped_list_needs_no_kernel_and_crosses_gpus(void **state)
     RUN(2, put_mapped, .uses_gpu = true, .prepare = two_gpus);
 }
 
-/* It outlasts a launch of the helper, so blocks leave in the middle of their runs. */
-static void put_long_list(struct rank *me)
+static void put_slots(struct rank *me, size_t count, size_t slot)
 {
-    enum {
-        COUNT = 70001, /* more than a GPU's queue takes at once */
-        SLOT = 16
-    };
-    static gantry_piece pieces[COUNT];
-    struct region source = region_open(me, GPU_ALLOCATED, COUNT * SLOT);
-    struct region target = region_open(me, GPU_ALLOCATED, COUNT * SLOT);
+    gantry_piece *pieces = calloc(count, sizeof(*pieces));
+    struct region source = region_open(me, GPU_ALLOCATED, count * slot);
+    struct region target = region_open(me, GPU_ALLOCATED, count * slot);
     struct region words = region_open(me, GPU_NEVER_RESET, 8);
     gantry_signal signal = add_to(&words, 0, 1);
 
-    for (size_t i = 0; i < COUNT; i++)
-        pieces[i] = (gantry_piece){ i * 5 % COUNT * SLOT, i * 5 % COUNT * SLOT, SLOT };
-    region_fill(&source, 0, COUNT * SLOT, 1);
-    assert_ok(gantry_rma_put_list(me->context, 0, at(&target, 0), at(&source, 0), pieces, COUNT,
+    assert_non_null(pieces);
+    for (size_t i = 0; i < count; i++)
+        pieces[i] = (gantry_piece){ i * 5 % count * slot, i * 5 % count * slot, slot };
+    region_fill(&source, 0, count * slot, 1);
+    assert_ok(gantry_rma_put_list(me->context, 0, at(&target, 0), at(&source, 0), pieces, count,
                                   &signal, NULL));
+    free(pieces);
     region_spin_until(&words, 0, 1);
-    region_expect(&target, 0, COUNT * SLOT, 1);
+    region_expect(&target, 0, count * slot, 1);
     assert_ok(gantry_context_wait(me->context, SOON));
     assert_int_equal(region_word(&words, 0), 1);
+}
+
+/* The first is more than a GPU's queue takes at once. It outlasts a launch of the helper, so blocks
+ * leave in the middle of their runs. The second is long enough to start with longer runs. */
+static void put_long_list(struct rank *me)
+{
+    put_slots(me, 70001, 16);
+    put_slots(me, 2201, 16 * KIB);
 }
 
 static void a_list_may_be_longer_than_the_queue_of_a_gpu(void **state)

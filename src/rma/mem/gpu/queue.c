@@ -6,6 +6,7 @@
 #define MAX_HELPER_COPY ((size_t)256 << 10)
 #define MIN_LARGE_COPY ((size_t)16 << 10)
 #define PIECE_UNIT ((size_t)64 << 10)
+#define LONG_LIST ((size_t)32 << 20)
 
 static struct rma_completion latest(struct rma_gpu_queue *queue)
 {
@@ -54,6 +55,14 @@ struct rma_completion gantry_rma_gpu_queue_copy(struct rma_gpu_queue *queue,
     return latest(queue);
 }
 
+/* Within a GPU, the host's work for each run limits a long list. Its end gets shorter runs, so that
+ * the blocks finish together. The first piece stands for the others. */
+static size_t max_run_bytes(enum rma_gpu_op_kind kind, const gantry_piece *pieces, size_t count)
+{
+    return kind == RMA_COPY_WITHIN && count * pieces->bytes >= LONG_LIST ? 2 * MAX_HELPER_COPY
+                                                                         : MAX_HELPER_COPY;
+}
+
 struct rma_completion gantry_rma_gpu_queue_list(struct rma_gpu_queue *queue,
                                                 enum rma_gpu_op_kind kind, unsigned inaccessible,
                                                 char *target, const char *source,
@@ -63,9 +72,9 @@ struct rma_completion gantry_rma_gpu_queue_list(struct rma_gpu_queue *queue,
 
     while (next < end && rma_gpu_queue_has_room(queue)) {
         const gantry_piece *run = next, *last = run + GANTRY_MIN(end - run, RMA_MAX_RUN);
-        uint64_t bytes = 0;
+        uint64_t bytes = 0, max_bytes = max_run_bytes(kind, run, (size_t)(end - run));
 
-        while (next < last && next->bytes <= MAX_HELPER_COPY - bytes)
+        while (next < last && next->bytes <= max_bytes - bytes)
             bytes += next++->bytes;
         if (next > run) {
             append(queue, (struct rma_gpu_op){ .target = target,
