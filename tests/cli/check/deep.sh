@@ -100,6 +100,8 @@ test_a_reading_that_fails_is_a_finding() {
     RULES='gpu0.nvmlDeviceValidateInforom=999; gpu0.nvmlDeviceGetTemp*=999' deep 0
     expect_result deep.gpu0.sensors.inforom warn "was not checked: cannot read inforom_valid"
     expect_result deep.gpu0.sensors.readings warn "cannot read temperature_celsius"
+    expect_json out '[.results[] | select(.name | contains("sensors.")) | tostring]
+        | all(test("replace the GPU|under load") | not)'
     RULES='gpu0.nvmlDeviceValidateInforom=3; gpu0.nvmlDeviceGetTemp*=3' deep 0
     expect_json out 'all(.results[]; (.name | contains("sensors.")) | not)'
     RULES='gpu0.nvmlDeviceGetComputeRunning*=999' deep 1

@@ -23,6 +23,7 @@
 /* A sound link repeats a packet now and then. */
 #define MAX_REPLAYS 100
 #define MIN_CLOCK_SAMPLES 3
+#define READ_DMESG "Read the NVRM lines in dmesg"
 
 static const gantry_field own_fields[] = {
     GANTRY_FIELD_TEMPERATURE_CELSIUS, GANTRY_FIELD_POWER_WATTS,      GANTRY_FIELD_CLOCK_SM_MHZ,
@@ -227,14 +228,16 @@ static void report_inforom(const struct deep_sensors *sensors, struct check_work
     gantry_snapshot *snapshot = NULL;
     const gantry_item *gpu;
 
-    about = concern(about, CHECK_WARN, "inforom",
-                    "Reboot; if it stays so, ask the vendor to repair or replace the GPU");
     if (gantry_snapshot_take(sensors->host, &opts, &snapshot) != GANTRY_OK ||
         gantry_snapshot_find(snapshot, sensors->uuid, &gpu) != GANTRY_OK ||
         require_reading(gpu, field) != GANTRY_OK)
-        check_send(worker, about, "its InfoROM was not checked: %s", gantry_last_error());
+        check_send(worker, concern(about, CHECK_WARN, "inforom", READ_DMESG),
+                   "its InfoROM was not checked: %s", gantry_last_error());
     else if (!check_int_or(gpu, field, true))
-        check_send(worker, about, "its InfoROM, which records its errors and repairs, is corrupt");
+        check_send(worker,
+                   concern(about, CHECK_WARN, "inforom",
+                           "Reboot; if it stays so, ask the vendor to repair or replace the GPU"),
+                   "its InfoROM, which records its errors and repairs, is corrupt");
     gantry_snapshot_free(snapshot);
 }
 
@@ -245,11 +248,11 @@ static void report_concerns(const struct deep_sensors *sensors, struct check_wor
         const gantry_health_verdict *worst = &sensors->worst[topic];
 
         if (worst->level > GANTRY_MAX(sensors->levels_before[topic], GANTRY_HEALTH_OK))
-            check_send(worker,
-                       concern(about,
-                               worst->level == GANTRY_HEALTH_FAILURE ? CHECK_FAIL : CHECK_WARN,
-                               gantry_health_topic_name(topic), worst->advice),
-                       "under load: %s", worst->detail);
+            check_send(
+                worker,
+                concern(about, worst->level == GANTRY_HEALTH_FAILURE ? CHECK_FAIL : CHECK_WARN,
+                        gantry_health_topic_name(topic), worst->advice),
+                "%s%s", topic == GANTRY_HEALTH_READINGS ? "" : "under load: ", worst->detail);
     }
     if (rise_of(sensors->corrected) > 0)
         check_send(worker,
@@ -268,7 +271,7 @@ static void report_concerns(const struct deep_sensors *sensors, struct check_wor
                            "See whether someone has locked the clocks; nvidia-smi -rgc frees them"),
                    "under load the clock stayed below half of its %.0f MHz", sensors->peak_mhz);
     if (sensors->blind_spot[0])
-        check_send(worker, concern(about, CHECK_WARN, "readings", "Read the NVRM lines in dmesg"),
+        check_send(worker, concern(about, CHECK_WARN, "readings", READ_DMESG),
                    "before the load: %s", sensors->blind_spot);
     if (sensors->uuid[0])
         report_inforom(sensors, worker, about);
