@@ -11,7 +11,7 @@
 #define MAX_UNTHREADED ((size_t)32 << 10)
 /* The same, with nothing else in flight. */
 #define MAX_LONE ((size_t)256 << 10)
-/* With this many messages in flight, the engine's own system calls are what limits the link. */
+/* With this many messages in flight over TCP, the engine's own system calls limit the link. */
 #define BURST_MESSAGES 8
 #define MAX_UNTHREADED_IN_BURST ((size_t)8 << 10)
 #define RING_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
@@ -54,17 +54,17 @@ static bool take_pages(struct rma_net_op *op, size_t bytes, bool may_use_reserve
 
 static bool is_in_burst(const struct rma_net_link *link)
 {
-    return link->sender.numbered - link->base->acknowledged >= BURST_MESSAGES;
+    return !link->base->uses_rdma &&
+           link->sender.numbered - link->base->acknowledged >= BURST_MESSAGES;
 }
 
 /* The I/O threads take turns, unless one has less to do than the others. */
 static unsigned choose_endpoint(struct rma_net_link *link, size_t bytes, bool is_lone)
 {
     unsigned threads = link->endpoint_count - 1, best = 0;
+    size_t max_unthreaded = is_in_burst(link) ? MAX_UNTHREADED_IN_BURST : MAX_UNTHREADED;
 
-    if (bytes <= (is_lone             ? MAX_LONE
-                  : is_in_burst(link) ? MAX_UNTHREADED_IN_BURST
-                                      : MAX_UNTHREADED))
+    if (bytes <= (is_lone ? MAX_LONE : max_unthreaded))
         return 0;
     for (unsigned i = 0; i < threads; i++) {
         unsigned next = 1 + (link->sender.last_endpoint + i) % threads;
