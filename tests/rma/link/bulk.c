@@ -60,6 +60,29 @@ static void a_link_is_as_wide_as_its_narrower_end(void **state)
     }
 }
 
+static void stream_short_puts(struct rank *me)
+{
+    enum {
+        SHORT = 512,
+        BYTES = 8 * MIB
+    };
+    struct region region = region_open(me, HOST_HEAP, BYTES);
+
+    for (size_t offset = 0; me->rank == 0 && offset < BYTES; offset += SHORT)
+        assert_ok(
+            gantry_rma_put(me->context, 1, at(&region, offset), at(&region, offset), SHORT, NULL));
+    assert_ok(gantry_context_wait(me->context, SOON));
+    barrier(me);
+    assert_int_equal(count_busy_connections(), me->rank);
+    region_close(&region);
+}
+
+static void short_messages_wake_no_io_thread(void **state)
+{
+    threads = "22";
+    RUN(2, stream_short_puts, .prepare = set_threads);
+}
+
 /* More pieces than the ring of messages holds, behind a signal that shifts them. */
 static void overfill_the_ring(struct rank *me)
 {
@@ -404,6 +427,7 @@ int run_bulk_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_link_is_as_wide_as_its_narrower_end),
+        cmocka_unit_test(short_messages_wake_no_io_thread),
         cmocka_unit_test(a_fragment_is_cut_to_the_room_for_its_pieces),
         cmocka_unit_test(staged_tokens_share_writes),
         cmocka_unit_test(staged_tokens_take_short_payloads_along),

@@ -11,9 +11,13 @@
 #define MAX_UNTHREADED ((size_t)32 << 10)
 /* The same, with nothing else in flight. */
 #define MAX_LONE ((size_t)256 << 10)
-/* With this many messages in flight over TCP, the engine's own system calls limit the link. */
+/* With this many messages from a GPU in flight over TCP, the engine's own system calls limit the
+ * link. */
 #define BURST_MESSAGES 8
 #define MAX_UNTHREADED_IN_BURST ((size_t)8 << 10)
+/* A packet of host memory's messages this short loses more by waking an I/O thread than it gains.
+ */
+#define SHORT_MESSAGE_BYTES 1024
 #define RING_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
 #define MAX_COALESCED MAX_UNTHREADED
 /* A write grows until it has this much. So a full slot makes two, and leaves no short third. */
@@ -54,7 +58,7 @@ static bool take_pages(struct rma_net_op *op, size_t bytes, bool may_use_reserve
 
 static bool is_in_burst(const struct rma_net_link *link)
 {
-    return !link->base->uses_rdma &&
+    return link->sender.is_from_gpu && !link->base->uses_rdma &&
            link->sender.numbered - link->base->acknowledged >= BURST_MESSAGES;
 }
 
@@ -258,9 +262,15 @@ static void send_packet(struct rma_net_link *link, unsigned endpoint)
 
 static void send_packet_if_any(struct rma_net_link *link)
 {
+    const struct rma_net_sender *sender = &link->sender;
+
     stop_coalescing(link);
-    if (link->sender.packet)
-        send_packet(link, choose_endpoint(link, link->sender.packet->bytes, false));
+    if (!sender->packet)
+        return;
+    size_t bytes = sender->packet->bytes, messages = sender->numbered - sender->packet_first;
+    bool are_short = !sender->is_from_gpu && bytes < messages * SHORT_MESSAGE_BYTES;
+
+    send_packet(link, are_short ? 0 : choose_endpoint(link, bytes, false));
 }
 
 /* Gives the packet, with room for that many more bytes. NULL if there can be none now. */
@@ -459,8 +469,10 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     }
     sender->ring_starts[sender->numbered++ % RMA_MESSAGES_IN_FLIGHT] = sender->ring_head;
     sender->ring_head = head;
-    sender->expects_more = !message->signal_window && tx.bytes <= MAX_COALESCED &&
-                           is_staged(link, &tx) && is_in_burst(link);
+    if (tx.bytes > 0)
+        sender->is_from_gpu = is_staged(link, &tx);
+    sender->expects_more =
+        !message->signal_window && tx.bytes > 0 && tx.bytes <= MAX_COALESCED && is_in_burst(link);
     if (is_coalesced && sender->coalescing)
         coalesce(link, &tx);
     else if (is_coalesced || packed < tx.bytes)

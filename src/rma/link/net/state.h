@@ -81,6 +81,7 @@ struct rma_net_sender {
     size_t seen_bytes;             /* its size at the end of the last round */
     uint64_t seen_at;              /* when it was first seen with that size */
     struct rma_net_tx *coalescing; /* one of its messages, whose write may still grow; or NULL */
+    bool is_from_gpu;              /* the last payload was */
     bool expects_more; /* its last message is a burst's token from a GPU, with no signal */
 
     size_t outgoing_bytes; /* what it holds of the domain's pages */
