@@ -23,14 +23,15 @@ test_a_second_hang_ends_the_step() {
         == ["cudnn", "nccl", "hip", "libfabric", "ucx", "pmix", "nccl.python", "plugin", "versions"]'
 }
 
+# The step keeps two cores busy for over a second, and each wait gets a third of the timeout.
 test_a_suspension_is_no_failure() {
     use_fakes
     touch out err
-    gantry check --json --only transport.gpu --timeout 9s >out 2>err &
+    gantry check --json --only transport.gpu --timeout 30s >out 2>err &
     until grep -q "checking transport" err; do sleep 0.01; done
     sleep 0.15
     kill -TSTP $!
-    sleep 10
+    sleep 31
     kill -CONT $!
     wait $! || fail "$(cat out)"
     expect_result transport.gpu pass
