@@ -24,6 +24,11 @@ void *find_fake(const char *name)
     return function;
 }
 
+void no_helper(uint32_t rank)
+{
+    setenv("GANTRY_GPU_HELPER", "no", 1);
+}
+
 void start_gpu(uint32_t rank)
 {
     gantry_cu_context context;

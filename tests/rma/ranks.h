@@ -78,6 +78,8 @@ struct region {
 /* The fake driver, unless the tests were started with --real-gpu. */
 extern bool on_real_gpu;
 void start_gpu(uint32_t rank);
+/* For `prepare`: streams then do all of the GPU's work. */
+void no_helper(uint32_t rank);
 /* Calls one of the fake's controls. */
 #define FAKE(function, ...) ((__typeof__(&(function)))find_fake(#function))(__VA_ARGS__)
 void *find_fake(const char *name);

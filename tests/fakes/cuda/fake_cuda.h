@@ -49,7 +49,7 @@ uint64_t fake_cuda_add64(void *address, uint64_t value); /* returns the old valu
 /* Whether the whole range is live device memory. */
 bool fake_cuda_is_device_memory(const void *address, size_t bytes);
 
-/* While held, no queued work runs, and whoever waits for some blocks. */
+/* While held, no queued work runs but the helper kernel, and whoever waits for some blocks. */
 void fake_cuda_hold_streams(bool held);
 void fake_cuda_hold_stream(gantry_cu_stream stream, bool held);
 

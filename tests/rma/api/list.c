@@ -84,11 +84,6 @@ static void two_gpus(uint32_t rank)
     setenv("GANTRY_TEST_CUDA_DEVICES", "2", 1);
 }
 
-static void no_helper(uint32_t rank)
-{
-    setenv("GANTRY_GPU_HELPER", "no", 1);
-}
-
 /* Registered cuMemAlloc memory is out of reach for kernels in the engine's own context. */
 static void put_without_kernels(struct rank *me)
 {

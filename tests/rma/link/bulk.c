@@ -242,7 +242,7 @@ static void dispatch(struct rank *me)
 
 static void staged_tokens_take_short_payloads_along(void **state)
 {
-    RUN(2, dispatch, .uses_gpu = true);
+    RUN(2, dispatch, .uses_gpu = true, .prepare = no_helper);
 }
 
 static void break_an_io_threads_endpoint(struct rank *me)

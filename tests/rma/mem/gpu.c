@@ -143,11 +143,6 @@ static void dense_traffic(struct rank *me)
         assert_int_equal(FAKE(fake_cuda_calls, "cuLaunchKernel") > 0, me->argument == NULL);
 }
 
-static void no_helper(uint32_t rank)
-{
-    setenv("GANTRY_GPU_HELPER", "no", 1);
-}
-
 static void the_helper_does_each_op_once(void **state)
 {
     RUN(1, dense_traffic, .uses_gpu = true);
