@@ -89,7 +89,7 @@ static void write_xid(struct serve_exposition *out, struct serve_series *series)
     int64_t code = cli_int_or(series->gpu, GANTRY_FIELD_XID_LAST, 0);
     char text[32];
 
-    if (gantry_item_status(series->gpu, GANTRY_FIELD_XID_COUNT) != GANTRY_OK)
+    if (!code && gantry_item_status(series->gpu, GANTRY_FIELD_XID_COUNT) != GANTRY_OK)
         return;
     snprintf(text, sizeof(text), "Xid %" PRId64, code);
     serve_label_number(&series->labels, "err_code", code);

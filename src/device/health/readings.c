@@ -93,6 +93,7 @@ static const gantry_field fields[] = {
     GANTRY_FIELD_CLUSTER_UUID,
     GANTRY_FIELD_CLIQUE_ID,
     GANTRY_FIELD_XIDS,
+    GANTRY_FIELD_XID_COUNT,
 };
 
 const gantry_field *gantry_health_fields(uint32_t *count)

@@ -47,11 +47,15 @@ void gantry_dev_xid_report(const struct dev_xid_tally *tally, struct dev_reader 
 {
     if (!tally->is_watched)
         return;
-    gantry_dev_put_u64(reader, GANTRY_FIELD_XID_COUNT, GANTRY_NVML_SUCCESS, (uint64_t)tally->total);
+    if (tally->status == GANTRY_OK)
+        gantry_dev_put_u64(reader, GANTRY_FIELD_XID_COUNT, GANTRY_NVML_SUCCESS,
+                           (uint64_t)tally->total);
+    else
+        gantry_dev_put_status(reader, GANTRY_FIELD_XID_COUNT, tally->status);
     gantry_dev_put_u64(reader, GANTRY_FIELD_XID_LAST,
                        tally->total ? GANTRY_NVML_SUCCESS : GANTRY_NVML_ERROR_NOT_FOUND,
                        (uint64_t)tally->last);
-    /* The codes that were read say more than the failure of a later read. */
+    /* The codes that were read outlast the failure of a later read, which the count shows. */
     gantry_dev_put_status(reader, GANTRY_FIELD_XIDS, tally->code_count ? GANTRY_OK : tally->status);
     for (size_t i = 0; dev_needs(reader, GANTRY_FIELD_XIDS) && i < tally->code_count; i++) {
         gantry_item *item = gantry_dev_append(reader->item, GANTRY_FIELD_XIDS);
@@ -102,6 +106,7 @@ void gantry_dev_xid_drain(struct dev_xid_watch *watch, const struct dev_caller *
     struct dev_caller fresh = { caller->nvml, caller->watchdog };
 
     tally->is_watched |= watch->events != NULL;
+    tally->status = GANTRY_OK; /* a released queue's failure says nothing of the next */
     for (int i = 0; watch->events && i < MAX_EVENTS_A_POLL; i++) {
         struct gantry_nvml_event event = { 0 };
         int code = DEV_CALL(&fresh, nvmlEventSetWait_v2, watch->events, &event, 0);

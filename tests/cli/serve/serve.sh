@@ -91,6 +91,24 @@ test_a_lost_gpu_is_down_with_its_xids_and_no_values() {
     [[ $(grep -c 'GPU 0 is lost' log) == 1 ]]
 }
 
+test_an_xid_queue_that_fails_is_a_warning_and_keeps_its_codes() {
+    local readings="gantry_gpu_health_level\{$GPU0,topic=\"readings\"\}"
+    start_server '' --names gantry,dcgm
+    eventually has_metric "gantry_gpu_xid_events_total\{$GPU0\} 0"
+    set_rules gpu0.xids=31
+    eventually has_metric "gantry_gpu_xid_events_total\{$GPU0\} 1"
+    expect_line out "$readings 0"
+    set_rules 'gpu0.xids=31; nvmlEventSetWait_v2=999'
+    eventually has_metric "$readings 1"
+    expect_no_line out '^gantry_gpu_xid_events_total\{'
+    expect_line out "gantry_xid_events_total\{$GPU0,xid=\"31\"\} 1"
+    expect_line out 'DCGM_FI_DEV_XID_ERRORS\{.*\} 31'
+    set_rules gpu0.xids=31
+    eventually has_metric "$readings 0"
+    expect_line out "gantry_gpu_xid_events_total\{$GPU0\} 1"
+    stop_server
+}
+
 test_it_starts_without_a_driver_and_follows_it() {
     start_server nvmlInit_v2=9
     eventually expect_status 200 /healthz
