@@ -1,7 +1,7 @@
 #include "rma/link/net/receive.h"
 
 #include "rma/core/quarantine.h"
-#include "rma/link/net/send.h"
+#include "rma/link/net/credit.h"
 #include "rma/link/net/window.h"
 #include "rma/link/net/worker.h"
 #include "rma/os/secret.h"

@@ -1,25 +1,17 @@
 #include "rma/link/net/send.h"
 
+#include "rma/link/net/compose.h"
+#include "rma/link/net/transfer.h"
 #include "rma/link/net/window.h"
 #include "rma/link/net/worker.h"
 #include "util/clock.h"
 
 #include <string.h>
 
-#define MAX_OPS 64
-/* Up to this size, an I/O thread would take longer to wake than the engine takes to send. */
-#define MAX_UNTHREADED ((size_t)32 << 10)
-/* The same, with nothing else in flight. */
-#define MAX_LONE ((size_t)256 << 10)
-/* With this many messages from a GPU in flight over TCP, the engine's own system calls limit the
- * link. */
-#define BURST_MESSAGES 8
-#define MAX_UNTHREADED_IN_BURST ((size_t)8 << 10)
 /* A packet of host memory's messages this short loses more by waking an I/O thread than it gains.
  */
 #define SHORT_MESSAGE_BYTES 1024
-#define RING_ALIGNMENT 16 /* the GPU copies aligned payloads faster */
-#define MAX_COALESCED MAX_UNTHREADED
+#define MAX_COALESCED RMA_MAX_UNTHREADED
 /* A write grows until it has this much. So a full slot makes two, and leaves no short third. */
 #define FULL_WRITE (RMA_MEDIUM_SLOT_BYTES / 2)
 /* While two ranks answer each other, an acknowledgement waits for the next answer to carry it,
@@ -34,196 +26,6 @@
 /* It waits no more once it has this many. With the whole window in one packet, the two ends would
  * take turns. */
 #define GATHERED_MESSAGES (RMA_MESSAGES_IN_FLIGHT / 4)
-/* Of the outgoing pages. However many peers stall, it is left for the links that hold none. */
-#define RESERVE_BYTES (RMA_OUTGOING_BYTES / 4)
-
-static struct rma_net_tx *tx_at(struct rma_net_sender *sender, uint64_t number)
-{
-    return &sender->entries[number % RMA_MESSAGES_IN_FLIGHT];
-}
-
-/* A link never holds more than it leaves, so stalled peers do not starve the others. */
-static bool take_pages(struct rma_net_op *op, size_t bytes, bool may_use_reserve)
-{
-    struct rma_net_sender *sender = &op->link->sender;
-    struct rma_pages *pages = &op->link->domain->outgoing;
-    size_t free_before = pages->free_bytes;
-
-    if (sender->outgoing_bytes + bytes + RESERVE_BYTES <= free_before ||
-        (may_use_reserve && sender->outgoing_bytes == 0))
-        op->pages = gantry_rma_pages_take(pages, bytes);
-    sender->outgoing_bytes += free_before - pages->free_bytes;
-    return op->pages != NULL;
-}
-
-static bool is_in_burst(const struct rma_net_link *link)
-{
-    return link->sender.is_from_gpu && !link->base->uses_rdma &&
-           link->sender.numbered - link->base->acknowledged >= BURST_MESSAGES;
-}
-
-/* The I/O threads take turns, unless one has less to do than the others. */
-static unsigned choose_endpoint(struct rma_net_link *link, size_t bytes, bool is_lone)
-{
-    unsigned threads = link->endpoint_count - 1, best = 0;
-    size_t max_unthreaded = is_in_burst(link) ? MAX_UNTHREADED_IN_BURST : MAX_UNTHREADED;
-
-    if (bytes <= (is_lone ? MAX_LONE : max_unthreaded))
-        return 0;
-    for (unsigned i = 0; i < threads; i++) {
-        unsigned next = 1 + (link->sender.last_endpoint + i) % threads;
-
-        if (best == 0 || link->endpoints[next].ops < link->endpoints[best].ops)
-            best = next;
-    }
-    return link->sender.last_endpoint = best;
-}
-
-static void append(struct rma_net_op *packet, const void *data, size_t bytes)
-{
-    memcpy(packet->data + packet->bytes, data, bytes);
-    packet->bytes += bytes;
-}
-
-static void append_record(struct rma_net_op *packet, struct rma_record record)
-{
-    append(packet, &record, sizeof(record));
-}
-
-static void append_message(struct rma_net_op *packet, struct rma_record record,
-                           const struct rma_message *message)
-{
-    append_record(packet, record);
-    append(packet, message, sizeof(*message));
-}
-
-static void append_payload(struct rma_net_op *packet, uint16_t number, const void *payload,
-                           size_t bytes)
-{
-    append_record(packet, (struct rma_record){ RMA_RECORD_PAYLOAD, .number = number });
-    append(packet, payload, bytes);
-}
-
-static void start_packet(struct rma_net_link *link, struct rma_net_op *packet, unsigned endpoint)
-{
-    struct rma_net_sender *sender = &link->sender;
-    const struct rma_envelope envelope = { sender->key, sender->acknowledgement };
-
-    memcpy(packet->data, &envelope, sizeof(envelope));
-    packet->region = link->endpoints[endpoint].worker->outgoing;
-    sender->owes_packet &= endpoint > 0;
-    gantry_rma_op_start(packet, &link->endpoints[endpoint]);
-}
-
-static void use_window(struct rma_net_op *op, int which, struct rma_net_window *window)
-{
-    op->windows[which] = window;
-    window->users++;
-}
-
-static bool contains(const struct rma_net_region *region, const char *data, size_t bytes)
-{
-    return region &&
-           rma_range_fits((uintptr_t)data - (uintptr_t)region->base, bytes, region->bytes);
-}
-
-/* Memory that is not registered is copied to some that is. */
-static bool find_source(struct rma_net_op *op, unsigned endpoint)
-{
-    const struct rma_worker *worker = op->link->endpoints[endpoint].worker;
-    struct rma_net_window *window =
-        gantry_rma_net_find_window(op->link, op->message->message.source_window);
-
-    if (contains(worker->staging, op->data, op->bytes)) {
-        op->region = worker->staging;
-    } else if (window && contains(window->endpoints[endpoint].local, op->data, op->bytes)) {
-        op->region = window->endpoints[endpoint].local;
-        use_window(op, 0, window);
-    } else if (take_pages(op, op->bytes, false)) {
-        op->region = worker->outgoing;
-        op->data = memcpy(op->pages, op->data, op->bytes);
-    }
-    return op->region != NULL;
-}
-
-static bool start_write(struct rma_net_op *op, unsigned endpoint)
-{
-    struct rma_net_link *link = op->link;
-    const struct rma_net_tx *tx = op->message;
-
-    op->data = (char *)tx->payload;
-    op->bytes = tx->bytes;
-    if (link->endpoints[endpoint].worker->needs_regions && !find_source(op, endpoint))
-        return false;
-    if (tx->record.place == RMA_PLACE_WINDOW) {
-        use_window(op, 1, tx->window);
-        op->target = tx->window->endpoints[endpoint].remote;
-        op->target.address += tx->message.offset;
-    } else {
-        op->target = link->endpoints[endpoint].buffers;
-        op->target.address += tx->record.offset;
-    }
-    op->has_tag = link->notifies;
-    op->tag = link->sender.key.id << RMA_TAG_NUMBER_BITS |
-              (tx->record.number & ((1U << RMA_TAG_NUMBER_BITS) - 1));
-    gantry_rma_op_start(op, &link->endpoints[endpoint]);
-    return true;
-}
-
-/* Without writes, a payload is the tail of a packet of its own, which also has its message. */
-static void start_as_tail(struct rma_net_op *op, unsigned endpoint)
-{
-    const struct rma_net_tx *tx = op->message;
-
-    op->data = op->head;
-    op->bytes = sizeof(struct rma_envelope);
-    if (tx->record.place != RMA_PLACE_LOAN)
-        append_message(op, tx->record, &tx->message);
-    append_record(op, (struct rma_record){ RMA_RECORD_PAYLOAD, .number = tx->record.number });
-    op->tail = tx->payload;
-    op->tail_bytes = tx->bytes;
-    start_packet(op->link, op, endpoint);
-}
-
-static void unpin_window(struct rma_net_tx *tx)
-{
-    if (tx->window)
-        tx->window->users--;
-    tx->window = NULL;
-}
-
-static void start_transfers(struct rma_net_link *link)
-{
-    struct rma_net_sender *sender = &link->sender;
-
-    for (; sender->transfers_begun < sender->transfers_queued && sender->ops < MAX_OPS;
-         sender->transfers_begun++) {
-        struct rma_net_tx *tx =
-            tx_at(sender, sender->transfers[sender->transfers_begun % RMA_MESSAGES_IN_FLIGHT]);
-        /* A payload of the largest size is most likely the first piece of a longer one. */
-        bool is_lone = sender->numbered - link->base->acknowledged == 1 &&
-                       (tx->message.bytes < link->base->max_payload || tx->message.signal_window);
-        unsigned endpoint = choose_endpoint(link, tx->bytes, is_lone);
-        struct rma_net_op *op = gantry_rma_op_new(link);
-
-        if (!op)
-            return;
-        op->message = tx;
-        if (!link->endpoints[0].worker->can_write) {
-            start_as_tail(op, endpoint);
-        } else if (!start_write(op, endpoint)) {
-            gantry_rma_op_free(link->domain, op);
-            return;
-        }
-        unpin_window(tx);
-    }
-}
-
-static void queue_transfer(struct rma_net_link *link, uint16_t number)
-{
-    link->sender.transfers[link->sender.transfers_queued++ % RMA_MESSAGES_IN_FLIGHT] = number;
-    rma_net_wants_to_send(link);
-}
 
 /* A payload that nothing has joined is packed after all, if it fits. */
 static void stop_coalescing(struct rma_net_link *link)
@@ -236,11 +38,11 @@ static void stop_coalescing(struct rma_net_link *link)
     sender->coalescing = NULL;
     if (tx->bytes == tx->message.bytes && tx->bytes <= link->max_packed &&
         sender->packet->bytes + sizeof(tx->record) + tx->bytes <= sender->packet_room) {
-        append_payload(sender->packet, tx->record.number, tx->payload, tx->bytes);
+        rma_net_append_payload(sender->packet, tx->record.number, tx->payload, tx->bytes);
         tx->is_busy = false;
     } else {
-        queue_transfer(link, tx->record.number);
-        start_transfers(link);
+        gantry_rma_net_queue_transfer(link, tx->record.number);
+        gantry_rma_net_start_transfers(link);
     }
 }
 
@@ -257,7 +59,7 @@ static void send_packet(struct rma_net_link *link, unsigned endpoint)
     gantry_rma_pages_trim(pages, packet->pages, RMA_PACKET_HEADROOM + packet->bytes);
     sender->outgoing_bytes -= pages->free_bytes - free_before;
     sender->packet = NULL;
-    start_packet(link, packet, endpoint);
+    gantry_rma_net_start_packet(link, packet, endpoint);
 }
 
 static void send_packet_if_any(struct rma_net_link *link)
@@ -270,7 +72,7 @@ static void send_packet_if_any(struct rma_net_link *link)
     size_t bytes = sender->packet->bytes, messages = sender->numbered - sender->packet_first;
     bool are_short = !sender->is_from_gpu && bytes < messages * SHORT_MESSAGE_BYTES;
 
-    send_packet(link, are_short ? 0 : choose_endpoint(link, bytes, false));
+    send_packet(link, are_short ? 0 : gantry_rma_net_choose_endpoint(link, bytes, false));
 }
 
 /* Gives the packet, with room for that many more bytes. NULL if there can be none now. */
@@ -282,13 +84,13 @@ static struct rma_net_op *make_room(struct rma_net_link *link, size_t bytes)
     if (packet && packet->bytes + bytes <= sender->packet_room)
         return packet;
     send_packet_if_any(link);
-    if (sender->ops >= 2 * MAX_OPS || !(packet = gantry_rma_op_new(link)))
+    if (sender->ops >= 2 * RMA_MAX_LINK_OPS || !(packet = gantry_rma_op_new(link)))
         return NULL;
     packet->bytes = sizeof(struct rma_envelope);
     sender->packet_room = link->packet_bytes;
-    if (!take_pages(packet, RMA_PACKET_HEADROOM + sender->packet_room, false)) {
+    if (!gantry_rma_net_take_pages(packet, RMA_PACKET_HEADROOM + sender->packet_room, false)) {
         sender->packet_room = GANTRY_MIN(packet->bytes + bytes + 1024, link->packet_bytes);
-        if (!take_pages(packet, RMA_PACKET_HEADROOM + sender->packet_room, true)) {
+        if (!gantry_rma_net_take_pages(packet, RMA_PACKET_HEADROOM + sender->packet_room, true)) {
             gantry_rma_op_free(link->domain, packet);
             return NULL;
         }
@@ -297,66 +99,6 @@ static struct rma_net_op *make_room(struct rma_net_link *link, size_t bytes)
     sender->packet_first = sender->numbered;
     sender->seen_bytes = 0;
     return sender->packet = packet;
-}
-
-static uint64_t ring_tail(const struct rma_net_link *link)
-{
-    const struct rma_net_sender *sender = &link->sender;
-    uint64_t oldest = link->base->acknowledged;
-
-    if (oldest == sender->numbered)
-        return sender->ring_head;
-    return oldest < sender->ring_first ? 0 : sender->ring_starts[oldest % RMA_MESSAGES_IN_FLIGHT];
-}
-
-/* Finds the payload a place in the peer's ring, which has room again as messages are acknowledged.
- * Gives the head that taking the place leaves, or 0 if there is none yet. */
-static uint64_t find_place_in_ring(const struct rma_net_link *link, size_t bytes, uint32_t *offset)
-{
-    const struct rma_net_sender *sender = &link->sender;
-    uint64_t size = sender->ring.bytes;
-    uint64_t alignment =
-        bytes >= RMA_MIN_COALESCED || sender->coalescing ? RMA_STAGING_ALIGNMENT : RING_ALIGNMENT;
-    uint64_t start = (sender->ring_head + alignment - 1) / alignment * alignment;
-
-    if (start % size + bytes > size)
-        start += size - start % size;
-    *offset = sender->ring.offset + (uint32_t)(start % size);
-    return start + bytes - ring_tail(link) <= size ? start + bytes : 0;
-}
-
-/* Fills in the record's place, and moves *head past it. False if the payload has to wait. */
-static bool find_place(const struct rma_net_link *link, const struct rma_message *message,
-                       struct rma_record *record, uint64_t *head)
-{
-    const struct rma_net_window *window = gantry_rma_net_find_window(link, message->window);
-    bool is_packed = message->bytes <= link->max_packed;
-    bool is_written = !is_packed && link->endpoints[0].worker->can_write;
-    bool suits_ring = message->bytes + RMA_STAGING_ALIGNMENT <= link->sender.ring.bytes / 2;
-    uint64_t end;
-
-    if (window && window->is_remote_host && (!is_written || window->is_remote_registered)) {
-        record->place = RMA_PLACE_WINDOW;
-    } else if (suits_ring && (end = find_place_in_ring(link, message->bytes, &record->offset))) {
-        record->place = RMA_PLACE_RING;
-        *head = end;
-    } else {
-        record->place = RMA_PLACE_WANTED;
-    }
-    /* Waiting for the ring takes no longer than asking for a loan, and needs fewer records. */
-    return record->place != RMA_PLACE_WANTED || !is_packed || !suits_ring;
-}
-
-const char *gantry_rma_net_take_loan(struct rma_net_link *link, const struct rma_record *loan)
-{
-    struct rma_net_tx *tx = tx_at(&link->sender, loan->number);
-
-    if (!tx->is_busy || tx->record.place != RMA_PLACE_WANTED || tx->record.number != loan->number)
-        return "a loan that nothing asked for";
-    tx->record.place = RMA_PLACE_LOAN;
-    tx->record.offset = loan->offset;
-    queue_transfer(link, loan->number);
-    return NULL;
 }
 
 static void note_acknowledgement(struct rma_net_sender *sender, const struct rma_message *message)
@@ -412,8 +154,8 @@ static void coalesce(struct rma_net_link *link, const struct rma_net_tx *tx)
     /* The slot's padding goes too, and may hold another team's data. */
     memset((char *)first->payload + first->bytes, 0, distance - first->bytes);
     first->bytes = distance + tx->bytes;
-    append_record(sender->packet,
-                  (struct rma_record){ RMA_RECORD_LANDED, .number = tx->record.number });
+    rma_net_append_record(sender->packet,
+                          (struct rma_record){ RMA_RECORD_LANDED, .number = tx->record.number });
     if (first->bytes >= FULL_WRITE)
         stop_coalescing(link);
 }
@@ -422,7 +164,7 @@ static void coalesce(struct rma_net_link *link, const struct rma_net_tx *tx)
 static void hold_payload(struct rma_net_link *link, const struct rma_message *message,
                          const struct rma_net_tx *next, bool is_coalesced)
 {
-    struct rma_net_tx *tx = tx_at(&link->sender, next->record.number);
+    struct rma_net_tx *tx = rma_net_tx_at(&link->sender, next->record.number);
 
     *tx = *next;
     tx->message = *message;
@@ -432,8 +174,8 @@ static void hold_payload(struct rma_net_link *link, const struct rma_message *me
     if (is_coalesced) {
         link->sender.coalescing = tx;
     } else if (tx->record.place != RMA_PLACE_WANTED) {
-        queue_transfer(link, tx->record.number);
-        start_transfers(link);
+        gantry_rma_net_queue_transfer(link, tx->record.number);
+        gantry_rma_net_start_transfers(link);
     }
 }
 
@@ -452,7 +194,7 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
     note_acknowledgement(sender, message);
     if (message->kind == RMA_MESSAGE_ACK)
         return true;
-    if (tx.bytes > 0 && !find_place(link, message, &tx.record, &head))
+    if (tx.bytes > 0 && !gantry_rma_net_find_place(link, message, &tx.record, &head))
         return false;
 
     bool has_place = tx.record.place != RMA_PLACE_WANTED, is_coalesced = may_coalesce(link, &tx);
@@ -465,20 +207,20 @@ bool gantry_rma_net_send(struct rma_link *base, const struct rma_message *messag
 
         if (!make_room(link, 2 * sizeof(tx.record) + sizeof(*message) + (follows ? 0 : packed)))
             return false;
-        append_message(sender->packet, tx.record, message);
+        rma_net_append_message(sender->packet, tx.record, message);
     }
     sender->ring_starts[sender->numbered++ % RMA_MESSAGES_IN_FLIGHT] = sender->ring_head;
     sender->ring_head = head;
     if (tx.bytes > 0)
         sender->is_from_gpu = is_staged(link, &tx);
-    sender->expects_more =
-        !message->signal_window && tx.bytes > 0 && tx.bytes <= MAX_COALESCED && is_in_burst(link);
+    sender->expects_more = !message->signal_window && tx.bytes > 0 && tx.bytes <= MAX_COALESCED &&
+                           gantry_rma_net_is_in_burst(link);
     if (is_coalesced && sender->coalescing)
         coalesce(link, &tx);
     else if (is_coalesced || packed < tx.bytes)
         hold_payload(link, message, &tx, is_coalesced);
     else if (packed > 0)
-        append_payload(sender->packet, tx.record.number, payload, packed);
+        rma_net_append_payload(sender->packet, tx.record.number, payload, packed);
     return true;
 }
 
@@ -533,9 +275,9 @@ static bool send_greetings(struct rma_net_link *link)
         if (!packet)
             return false;
         if (endpoint->owes_hello)
-            append_record(packet, (struct rma_record){ RMA_RECORD_HELLO });
+            rma_net_append_record(packet, (struct rma_record){ RMA_RECORD_HELLO });
         if (endpoint->owes_welcome)
-            append_record(packet, (struct rma_record){ RMA_RECORD_WELCOME });
+            rma_net_append_record(packet, (struct rma_record){ RMA_RECORD_WELCOME });
         endpoint->owes_hello = endpoint->owes_welcome = false;
         send_packet(link, i);
     }
@@ -550,7 +292,7 @@ static bool add_records(struct rma_net_link *link)
     struct rma_net_op *packet;
 
     if (sender->owes_probe && (packet = make_room(link, sizeof(struct rma_record)))) {
-        append_record(packet, (struct rma_record){ RMA_RECORD_PROBE });
+        rma_net_append_record(packet, (struct rma_record){ RMA_RECORD_PROBE });
         sender->owes_probe = false;
     }
     while (sender->records_sent < sender->records_queued &&
@@ -558,9 +300,9 @@ static bool add_records(struct rma_net_link *link)
         struct rma_record record =
             sender->records[sender->records_sent++ % GANTRY_LENGTH(sender->records)];
 
-        append_record(packet, record);
+        rma_net_append_record(packet, record);
         if (record.kind == RMA_RECORD_LANDED)
-            tx_at(sender, record.number)->is_busy = false;
+            rma_net_tx_at(sender, record.number)->is_busy = false;
     }
     return sender->records_sent > before;
 }
@@ -569,7 +311,7 @@ static bool is_gathering(struct rma_net_link *link)
 {
     struct rma_net_sender *sender = &link->sender;
     uint64_t now = gantry_now_ns(), messages = sender->numbered - sender->packet_first;
-    bool has_backlog = sender->ring_head - ring_tail(link) > sender->ring.bytes / 4;
+    bool has_backlog = sender->ring_head - gantry_rma_net_ring_tail(link) > sender->ring.bytes / 4;
 
     if (sender->packet->bytes != sender->seen_bytes) {
         sender->seen_bytes = sender->packet->bytes;
@@ -586,7 +328,7 @@ bool gantry_rma_net_push(struct rma_net_link *link)
 
     if (!link->is_joined || !send_greetings(link))
         return link->is_joined;
-    start_transfers(link);
+    gantry_rma_net_start_transfers(link);
 
     bool is_urgent = add_records(link) || is_quiet(link) ||
                      (sender->transfers_begun != sender->transfers_seen && !sender->expects_more);
@@ -609,8 +351,6 @@ void gantry_rma_net_stop_sending(struct rma_net_link *link)
         gantry_rma_op_free(link->domain, sender->packet);
     sender->packet = NULL;
     sender->coalescing = NULL;
-    for (; sender->transfers_begun < sender->transfers_queued; sender->transfers_begun++)
-        unpin_window(
-            tx_at(sender, sender->transfers[sender->transfers_begun % RMA_MESSAGES_IN_FLIGHT]));
+    gantry_rma_net_drop_transfers(link);
     rma_list_remove(&link->in_senders);
 }

@@ -139,6 +139,11 @@ struct rma_net_link {
     struct rma_net_receiver receiver;
 };
 
+static inline struct rma_net_tx *rma_net_tx_at(struct rma_net_sender *sender, uint64_t number)
+{
+    return &sender->entries[number % RMA_MESSAGES_IN_FLIGHT];
+}
+
 static inline void rma_net_wants_to_send(struct rma_net_link *link)
 {
     if (rma_list_is_empty(&link->in_senders) && !link->has_ended)
