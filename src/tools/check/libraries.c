@@ -64,19 +64,36 @@ static const char *driver_version_of(gantry_library library)
 }
 
 /* Asking NVML starts the driver, which may hang; a snapshot survives that. */
-static void ask_nvml_version(gantry_library_version_info *out)
+static gantry_status ask_nvml_version(gantry_library_version_info *out)
 {
     static const gantry_field field = GANTRY_FIELD_NVML_VERSION;
     const char *text = driver_version_of(GANTRY_LIBRARY_NVML);
     gantry_snapshot *snapshot = NULL;
+    gantry_status status = GANTRY_OK;
 
-    if (!text[0] &&
-        gantry_snapshot_take(
+    if (!text[0]) {
+        GANTRY_CHECK(gantry_snapshot_take(
             NULL, &GANTRY_SIZED(gantry_snapshot_opts, .fields = &field, .field_count = 1),
-            &snapshot) == GANTRY_OK)
-        gantry_item_text(gantry_snapshot_host(snapshot), field, &text);
+            &snapshot));
+        status = gantry_item_text(gantry_snapshot_host(snapshot), field, &text);
+    }
     snprintf(out->text, sizeof(out->text), "%.63s", text);
     gantry_snapshot_free(snapshot);
+    return status;
+}
+
+/* A runtime may refuse without a driver, as CUDA 11's does. Other steps judge the driver. */
+static gantry_status ask_version(gantry_library library, gantry_library_version_info *out)
+{
+    bool is_runtime = library == GANTRY_LIBRARY_CUDART || library == GANTRY_LIBRARY_HIP;
+
+    out->size = sizeof(*out);
+    gantry_status status = library == GANTRY_LIBRARY_NVML ? ask_nvml_version(out)
+                                                          : gantry_library_version(library, out);
+
+    if (status == GANTRY_ERR_NOT_SUPPORTED || (is_runtime && status == GANTRY_ERR_VENDOR))
+        return GANTRY_OK;
+    return status;
 }
 
 static void report_found(struct check_worker *worker, const char *name, const char *version,
@@ -105,6 +122,18 @@ static void report_absent(struct check_worker *worker, const struct subject *sub
                    "not found; it %s", subject->purpose);
 }
 
+static void report_no_version(struct check_worker *worker, const struct subject *subject,
+                              const char *file)
+{
+    char advice[128];
+
+    snprintf(advice, sizeof(advice), "Reinstall it, or name another copy in %s", subject->setting);
+    check_send(worker,
+               (struct check_result){ CHECK_WARN, subject->name, .advice = advice,
+                                      .facts = { { "version", NULL }, { "path", file } } },
+               "%s gives no version: %s", file, gantry_last_error());
+}
+
 static void report_subject(struct check_worker *worker, const struct subject *subject)
 {
     struct copy *copy = &copies[subject->library];
@@ -119,14 +148,11 @@ static void report_subject(struct check_worker *worker, const struct subject *su
     }
     if (!realpath(path, copy->file))
         snprintf(copy->file, sizeof(copy->file), "%s", path);
-    copy->version.size = sizeof(copy->version);
-    if (subject->library == GANTRY_LIBRARY_NVML)
-        ask_nvml_version(&copy->version);
-    else
-        gantry_library_version(subject->library, &copy->version);
     if (strstr(copy->file, "/stubs/"))
         check_report(worker, CHECK_WARN, name, "Take the stubs folder out of LD_LIBRARY_PATH",
                      "%s is the toolkit's stub, which is only for linking", copy->file);
+    else if (ask_version(subject->library, &copy->version) != GANTRY_OK)
+        report_no_version(worker, subject, copy->file);
     else
         report_found(worker, name, copy->version.text, copy->file);
 }
@@ -159,8 +185,11 @@ static void report_python_nccl(struct check_worker *worker)
 
     if (ask && ((int (*)(int *))ask)(&code) == 0)
         snprintf(version, sizeof(version), "%d.%d.%d", code / 10000, code / 100 % 100, code % 100);
-    if (library)
+    if (version[0])
         report_found(worker, PYTHON_NCCL, version, path);
+    else if (library)
+        check_report(worker, CHECK_WARN, PYTHON_NCCL, "Reinstall that package",
+                     "%s gives no version", path);
     else
         check_report(worker, CHECK_WARN, PYTHON_NCCL, "Reinstall that package", "%s",
                      gantry_last_error());

@@ -96,6 +96,32 @@ test_libraries_that_do_not_suit_each_other_are_named() {
     expect_result libraries.versions warn "580.65.06, but libcuda of driver 570.86.10"
 }
 
+test_a_file_that_is_not_the_library_does_not_pass() {
+    use_fakes
+    for name in cuda nvml cudart cublas cublaslt cudnn nccl hip ofi ucx pmix; do
+        export "GANTRY_${name^^}_LIBRARY=libm.so.6"
+    done
+    check 0 --only libraries
+    expect_json out '[.results[] | select(.status == "warn")] | length == 11'
+    expect_result libraries.nccl warn ncclGetVersion
+    expect_result libraries.nvml warn libm.so.6
+}
+
+test_a_version_that_cannot_be_read_warns_unless_that_is_normal() {
+    use_fakes
+    cc -shared -fPIC -x c -o refuses.so - <<END
+int cudaRuntimeGetVersion(int *out) { return 35; }
+int cudnnGetProperty(int part, int *out) { return 1; }
+END
+    GANTRY_CUDART_LIBRARY=$PWD/refuses.so GANTRY_CUDNN_LIBRARY=$PWD/refuses.so check 0 --only libraries
+    expect_result libraries.cudart pass refuses.so
+    expect_result libraries.cudnn warn cudnnGetProperty
+    GANTRY_TEST_NVML=nvmlSystemGetNVMLVersion=3 check 0 --only libraries
+    expect_result libraries.nvml pass
+    GANTRY_TEST_NVML=nvmlSystemGetNVMLVersion=999 check 0 --only libraries
+    expect_result libraries.nvml warn "gives no version"
+}
+
 test_a_missing_library_skips_its_step() {
     use_fakes
     GANTRY_CUDNN_LIBRARY=/no/cudnn.so GANTRY_NCCL_LIBRARY=/no/nccl.so check 0 --only handles --only nccl

@@ -44,6 +44,9 @@ test_a_broken_package_is_named() {
     echo broken >packages/nvidia/nccl/lib/libnccl.so.2
     check 0 --only libraries
     expect_result libraries.nccl.python warn "cannot load Python's NCCL"
+    cc -shared -fPIC -x c -o packages/nvidia/nccl/lib/libnccl.so.2 - <<<'int other;'
+    check 0 --only libraries
+    expect_result libraries.nccl.python warn "gives no version"
 }
 
 run_tests "$@"
