@@ -17,15 +17,16 @@
 
 /* A process has several proxies, which spin even when they are idle, and one engine. If they all
  * drove it, they would pass its lock and its cache lines to and fro, and halve the busy one's rate.
- * So it is driven by the one that posted last, for as long as that one keeps going round. */
+ * So it is driven by the one that posted last, for as long as that one makes steps. A post is a
+ * step too, because a busy lap over DeepEP's 129 contexts outlasts thousands of idle ones. */
 static struct {
     alignas(64) _Atomic(pid_t) thread;
-    alignas(64) atomic_uint laps;
+    alignas(64) atomic_uint steps; /* laps and posts; it need not be exact */
 } driver;
 
 static _Thread_local struct proxy_thread {
     pid_t id;
-    unsigned laps, driver_laps;
+    unsigned laps, driver_steps;
 } this_thread;
 
 static struct proxy_thread *identify(void)
@@ -37,22 +38,35 @@ static struct proxy_thread *identify(void)
     return me;
 }
 
-static bool is_driver(struct proxy_thread *me, bool has_posted)
+static void drive(const struct proxy_thread *me)
+{
+    if (atomic_load_explicit(&driver.thread, memory_order_relaxed) != me->id)
+        atomic_store_explicit(&driver.thread, me->id, memory_order_relaxed);
+    atomic_store_explicit(&driver.steps,
+                          atomic_load_explicit(&driver.steps, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+static bool is_driven_by_another(struct proxy_thread *me)
 {
     pid_t thread = atomic_load_explicit(&driver.thread, memory_order_relaxed);
 
-    if (thread != me->id && thread && !has_posted && ++me->laps % LAPS_PER_LOOK != 0)
+    if (!thread || thread == me->id)
         return false;
-    unsigned laps = atomic_load_explicit(&driver.laps, memory_order_relaxed);
+    if (++me->laps % LAPS_PER_LOOK != 0)
+        return true;
+    unsigned before = me->driver_steps;
 
-    if (thread != me->id && thread && !has_posted && laps != me->driver_laps) {
-        me->driver_laps = laps;
-        return false;
-    }
-    if (thread != me->id)
-        atomic_store_explicit(&driver.thread, me->id, memory_order_relaxed);
-    atomic_store_explicit(&driver.laps, laps + 1, memory_order_relaxed);
-    return true;
+    me->driver_steps = atomic_load_explicit(&driver.steps, memory_order_relaxed);
+    return me->driver_steps != before;
+}
+
+void gin_proxy_note_post(struct gin_context *gin)
+{
+    atomic_store_explicit(&gin->proxy.posted_in,
+                          atomic_load_explicit(&gin->proxy.laps, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+    drive(identify());
 }
 
 gantry_plugin_result gin_progress(void *object)
@@ -65,7 +79,10 @@ gantry_plugin_result gin_progress(void *object)
 
     atomic_store_explicit(&proxy->thread, me->id, memory_order_relaxed);
     atomic_store_explicit(&proxy->laps, lap, memory_order_release);
-    if (is_driver(me, has_posted) && (!has_posted || lap % LAPS_PER_ROUND == 0))
+    if (!has_posted && is_driven_by_another(me))
+        return GANTRY_PLUGIN_SUCCESS;
+    drive(me);
+    if (!has_posted || lap % LAPS_PER_ROUND == 0)
         gantry_team_progress(gin->comm->team);
     return GANTRY_PLUGIN_SUCCESS;
 }

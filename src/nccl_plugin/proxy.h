@@ -4,12 +4,7 @@
 
 #include "nccl_plugin/comm.h"
 
-static inline void gin_proxy_note_post(struct gin_context *gin)
-{
-    atomic_store_explicit(&gin->proxy.posted_in,
-                          atomic_load_explicit(&gin->proxy.laps, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
-}
+void gin_proxy_note_post(struct gin_context *gin);
 
 gantry_plugin_object_fn gin_progress;
 

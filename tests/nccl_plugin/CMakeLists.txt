@@ -12,6 +12,8 @@ gantry_add_test(nccl_plugin LABELS threaded
                         net/connect.c net/hosts.c net/messages.c net/support.c)
 add_dependencies(test_nccl_plugin gantry_nccl_plugin fake_plugin_host fake_ibverbs
                  fake_nccl-net-site fake_cuda)
+gantry_add_test(nccl_plugin_proxy LABELS threaded
+                SOURCES proxy.c ${PROJECT_SOURCE_DIR}/src/nccl_plugin/proxy.c)
 
 if(GANTRY_SANITIZE)
     gantry_skip_test(nccl_plugin_linkage "a sanitizer adds libraries of its own")
