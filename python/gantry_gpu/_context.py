@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from . import _memory
 from ._connection import Connection, Resource
 from ._library import check, ffi, invalid, lib, output
-from ._memory import Memory
+from ._memory import CURRENT, Memory
 from ._request import Request
 from ._waiting import wait_in_slices
 from ._window import ANY_RANK, Window
 
-CURRENT = "current"
 PIECE = struct.Struct("3L")  # 64 bits each, like "Q", which takes half as long again to pack
 
 
@@ -102,7 +101,7 @@ class Context(Resource):
             place, memory = self._local(source, source_offset, nbytes, is_written=False)
             count = memory.nbytes - source_offset if nbytes is None else nbytes
             arguments = self._c, peer, _remote(target, target_offset), place, count
-            self._follow(stream, memory)
+            _memory.order_after(self._c, stream, memory)
             if signal is None:
                 check(lib.gantry_rma_put(*arguments, ffi.NULL))
             else:
@@ -127,7 +126,7 @@ class Context(Resource):
             place, memory = self._local(source, 0, None, is_written=False)
             if not isinstance(source, Window):
                 _check_sources(array, count, memory.nbytes)
-            self._follow(stream, memory)
+            _memory.order_after(self._c, stream, memory)
             check(
                 lib.gantry_rma_put_list(
                     self._c,
@@ -156,7 +155,7 @@ class Context(Resource):
         with self._connection.calls:
             place, memory = self._local(target, target_offset, nbytes, is_written=True)
             count = memory.nbytes - target_offset if nbytes is None else nbytes
-            self._follow(stream, memory)
+            _memory.order_after(self._c, stream, memory)
             check(
                 lib.gantry_rma_get(
                     self._c, peer, place, _remote(source, source_offset), count, ffi.NULL
@@ -166,7 +165,7 @@ class Context(Resource):
     def signal(self, peer: int, signal: Signal, *, stream: Any = CURRENT) -> None:
         """Sends a signal alone."""
         with self._connection.calls:
-            self._follow(stream, None)
+            _memory.order_after(self._c, stream, None)
             check(lib.gantry_rma_signal(self._c, peer, _c_signal(signal), ffi.NULL))
 
     def wait(self, timeout: float | None = None) -> None:
@@ -226,14 +225,6 @@ class Context(Resource):
                 if 0 <= start <= window.nbytes - memory.nbytes:
                     return (window._c, start + offset), memory
         raise invalid("the GPU tensor is in no window of this team: register it first")
-
-    def _follow(self, stream: Any, local: Memory | None) -> None:
-        if isinstance(stream, str) and stream == CURRENT:
-            stream = _memory.current_stream(local)
-        if stream is not None:
-            is_gpu = local and local.kind != lib.GANTRY_MEMORY_HOST
-            kind = local.kind if local and is_gpu else _memory.gpu_kind()
-            _memory.order_after(self._c, kind, stream)
 
     def _close(self, pointer: Any) -> None:
         self._connection.blocking(lambda: lib.gantry_context_close(pointer))

@@ -15,6 +15,7 @@ KINDS = {
     11: lib.GANTRY_MEMORY_HOST,
     13: lib.GANTRY_MEMORY_CUDA,
 }
+CURRENT = "current"
 DLPACK_READ_ONLY = 1
 DLPACK_IS_COPIED = 2
 NOT_CONTIGUOUS = "the tensor or buffer is not contiguous in row-major order"
@@ -132,18 +133,22 @@ def gpu_kind() -> int:
     return int(lib.GANTRY_MEMORY_HIP if torch and torch.version.hip else lib.GANTRY_MEMORY_CUDA)
 
 
+def _device_of(local: Memory | None) -> int | None:
+    return local.device if local and local.kind != lib.GANTRY_MEMORY_HOST else None
+
+
+def _is_cupy_array(local: Memory | None) -> bool:
+    if not local or not isinstance(local.owner, tuple) or _device_of(local) is None:
+        return False
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(local.owner[1], cupy.ndarray)
+
+
 def current_stream(local: Memory | None) -> Any:
     """The stream whose work an operation on that memory should follow, or None."""
-    device = local.device if local and local.kind != lib.GANTRY_MEMORY_HOST else None
-    cupy = sys.modules.get("cupy")
-    if (
-        device is not None
-        and local
-        and cupy
-        and isinstance(local.owner, tuple)
-        and isinstance(local.owner[1], cupy.ndarray)
-    ):
-        return cupy.cuda.get_current_stream(device)
+    device = _device_of(local)
+    if _is_cupy_array(local):
+        return sys.modules["cupy"].cuda.get_current_stream(device)
     if torch := torch_on_gpu():
         return torch.cuda.current_stream(device)
     return None if device is None else 0
@@ -160,13 +165,24 @@ def _stream_address(stream: Any) -> int:
     raise TypeError(f"expected a stream or its address, not {type(stream).__name__}")
 
 
-def order_after(context: Any, kind: int, stream: Any) -> None:
-    """Makes what is posted from now on wait for the stream."""
-    address = _stream_address(stream)
+def order_after(context: Any, stream: Any, local: Memory | None) -> None:
+    """Makes what is posted from now on wait for the stream, which may be CURRENT or None."""
+    torch, device = torch_on_gpu(), _device_of(local)
+    kind = gpu_kind() if not local or device is None else local.kind
+    is_current = isinstance(stream, str) and stream == CURRENT
+    if is_current and torch and not _is_cupy_array(local):
+        device = torch.cuda.current_device() if device is None else device
+        # As Triton asks: making a torch.cuda.Stream takes about as long as the post itself.
+        address = torch._C._cuda_getCurrentRawStream(device)
+    elif (stream := current_stream(local) if is_current else stream) is None:
+        return
+    else:
+        address = _stream_address(stream)
+        device = stream.device_index if torch and isinstance(stream, torch.cuda.Stream) else None
     # Every GPU's default stream has the address 0, which stands for the thread's current GPU's.
-    if not address and (torch := torch_on_gpu()) and isinstance(stream, torch.cuda.Stream):
-        if stream.device_index != torch.cuda.current_device():
-            with torch.cuda.device(stream.device_index):
-                return order_after(context, kind, stream)
+    if not address and device is not None:
+        if device != torch.cuda.current_device():
+            with torch.cuda.device(device):
+                return order_after(context, torch.cuda.default_stream(device), local)
         torch.cuda.is_current_stream_capturing()  # a new thread gets its context at its first call
     check(lib.gantry_context_after_stream(context, kind, ffi.cast("void *", address)))

@@ -386,6 +386,15 @@ static uint64_t room_at(gantry_place place, uint32_t rank)
     return (place.window ? place.window->parts[rank].bytes : UINTPTR_MAX) - place.offset;
 }
 
+static __attribute__((cold, noinline)) gantry_status check_piece(const struct operation *list,
+                                                                 gantry_piece piece, size_t index)
+{
+    struct operation op = piece_of(list, piece);
+    gantry_status st = check(&op);
+
+    return st == GANTRY_OK ? st : gantry_fail(st, "piece %zu: %s", index, gantry_last_error());
+}
+
 /* Checks each piece as it copies it, so that the caller's array is read once. Skips empty ones.
  * Once a piece has passed the whole check, the others need only fit. */
 static gantry_status take_pieces(struct operation *list, const gantry_piece *pieces, size_t count)
@@ -400,11 +409,7 @@ static gantry_status take_pieces(struct operation *list, const gantry_piece *pie
             continue;
         if (!rma_range_fits(piece.target_offset, piece.bytes, target_room) ||
             !rma_range_fits(piece.source_offset, piece.bytes, source_room)) {
-            struct operation op = piece_of(list, piece);
-            gantry_status st = check(&op);
-
-            if (st != GANTRY_OK)
-                return gantry_fail(st, "piece %zu: %s", i, gantry_last_error());
+            GANTRY_CHECK(check_piece(list, piece, i));
             target_room = room_at(list->remote, list->rank);
             source_room = room_at(list->local, list->context->team->rank);
         }
