@@ -21,7 +21,8 @@ enum {
     WATCHER = COPIERS + 2,
     WATCH_NS = 2000,
     SLOW_FENCE_NS = 20000,
-    LOADS_IN_FLIGHT = 8,                                   /* for each thread */
+    REPORT_NS = 16000,   /* blocks that all kept storing to one word would slow every copy */
+    LOADS_IN_FLIGHT = 8, /* for each thread */
     CHUNK_BYTES = WARP * LOADS_IN_FLIGHT * sizeof(vector), /* what a warp copies at once */
     FEW_COMMANDS = 4,          /* one cache line, which is read while the mailbox is nearly empty */
     MANY_COMMANDS = WARP / 2,  /* one load by a whole warp */
@@ -269,7 +270,7 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
                         const rma_mailbox *mailbox, uint32_t next)
 {
     grid_state *grid = &gantry_grids[launch.grid];
-    uint64_t born_at = now_ns(), worked_at = born_at;
+    uint64_t born_at = now_ns(), worked_at = born_at, reported_at = 0;
 
     for (unsigned wanted = FEW_COMMANDS, must_leave = 0; !must_leave;) {
         bool is_closed = launch.blocks > 1 && load(&grid->closed) == launch.number;
@@ -289,8 +290,8 @@ DEVICE void run_fetcher(block_state *block, const rma_helper_launch &launch,
             (is_idle && launch.grid < RMA_GRID_LARGE && is_awaited())) {
             is_idle = false;
             worked_at = now_ns();
-            if (lane() == 0 && launch.blocks > 1)
-                store(&grid->worked_at, worked_at);
+            if (lane() == 0 && launch.blocks > 1 && worked_at - reported_at > REPORT_NS)
+                store(&grid->worked_at, reported_at = worked_at);
         }
         must_leave = agree(is_closed || is_idle || now - born_at > RMA_HELPER_LIFE_NS ||
                            load(&block->preempted_ns) > 0);

@@ -25,6 +25,8 @@
 #define COMMAND_LOAD 512
 #define LIGHT_LOAD ((uint64_t)64 << 10) /* what it has in flight at once */
 #define MAX_LOAD ((uint64_t)512 << 10)
+/* A round that serves a large grid takes the host as long as a block takes for a long run. */
+#define MAX_LARGE_LOAD (2 * MAX_LOAD + LIGHT_LOAD)
 
 /* A run is a command for each copy. It ends with the last, or is taken back as a whole. */
 #define NO_OP 0
@@ -163,9 +165,10 @@ static void submit(struct rma_gpu_queue *queue, uint64_t number, struct rma_help
 }
 
 /* One command waits behind the one that is running, however long they are. */
-static bool wants_more(const struct rma_helper_block *block, const struct rma_gpu_op *op)
+static bool wants_more(const struct rma_helper_block *block, const struct rma_gpu_op *op,
+                       uint64_t max_load)
 {
-    return has_room(block, op) && (block->load < MAX_LOAD || block->written - block->finished < 2);
+    return has_room(block, op) && (block->load < max_load || block->written - block->finished < 2);
 }
 
 static bool is_light(const struct rma_helper_block *block)
@@ -180,7 +183,7 @@ static struct rma_helper_block *choose_least(struct rma_helper_block *blocks, un
                                              struct rma_helper_block *best)
 {
     for (unsigned i = 0; i < count && !is_light(best); i++) {
-        if (wants_more(&blocks[i], op) && (!best || blocks[i].load < best->load))
+        if (wants_more(&blocks[i], op, MAX_LOAD) && (!best || blocks[i].load < best->load))
             best = &blocks[i];
     }
     return best;
@@ -193,11 +196,12 @@ static struct rma_helper_block *choose_next(struct rma_helper_block *blocks, uns
 {
     for (unsigned i = 0; i < count && !is_light(best); i++) {
         struct rma_helper_block *block = &blocks[*turn];
+        bool is_willing = wants_more(block, op, MAX_LARGE_LOAD);
 
-        if (wants_more(block, op) && best && best->load < block->load)
+        if (is_willing && best && best->load < block->load)
             break;
         *turn = *turn + 1 < count ? *turn + 1 : 0;
-        if (wants_more(block, op))
+        if (is_willing)
             return block;
     }
     return best;

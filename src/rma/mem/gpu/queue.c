@@ -27,7 +27,8 @@ static enum rma_gpu_op_class classify(const struct rma_gpu_op *op)
     return copied_bytes(op) <= MAX_HELPER_COPY ? RMA_OP_SMALL : RMA_OP_STREAM_ONLY;
 }
 
-static struct rma_gpu_op *append(struct rma_gpu_queue *queue, struct rma_gpu_op model)
+/* Inline: passing the model through memory would stall on its byte-sized members. */
+static inline struct rma_gpu_op *append(struct rma_gpu_queue *queue, struct rma_gpu_op model)
 {
     struct rma_gpu_op *op = rma_gpu_op_at(queue, queue->queued++);
 
