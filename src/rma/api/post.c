@@ -198,11 +198,11 @@ static void choose_route(const struct operation *op, gantry_request *request)
 
 /* A short put behind others that are in flight starts with the next round, together with whatever
  * is posted until then. Nobody learns of its arrival but by a signal, which starts it at once, or
- * by a test or a wait, which make a round. */
+ * by a test or a wait, which make a round. A signal that may lag waits too: its poster polls. */
 static bool joins_batch(const struct operation *op, const struct rma_peer *peer)
 {
-    return op->kind == RMA_MESSAGE_PUT && !op->signal && op->bytes <= MAX_BATCHED_BYTES &&
-           peer->out->acknowledged < peer->out->made;
+    return op->kind == RMA_MESSAGE_PUT && (!op->signal || op->signal_may_lag) &&
+           op->bytes <= MAX_BATCHED_BYTES && peer->out->acknowledged < peer->out->made;
 }
 
 /* The last request of the put's send queue, if the put can become a piece of it; else NULL. */
@@ -386,36 +386,48 @@ static uint64_t room_at(gantry_place place, uint32_t rank)
     return (place.window ? place.window->parts[rank].bytes : UINTPTR_MAX) - place.offset;
 }
 
-static __attribute__((cold, noinline)) gantry_status check_piece(const struct operation *list,
-                                                                 gantry_piece piece, size_t index)
+/* Copies pieces until one is empty or does not fit, and returns how many it has copied. It is kept
+ * out of its caller, whose checks would cost this loop its registers. */
+static __attribute__((noinline)) size_t copy_fitting(gantry_piece *to, const gantry_piece *from,
+                                                     size_t count, uint64_t target_room,
+                                                     uint64_t source_room)
 {
-    struct operation op = piece_of(list, piece);
-    gantry_status st = check(&op);
+    const uint64_t room = GANTRY_MIN(target_room, source_room);
 
-    return st == GANTRY_OK ? st : gantry_fail(st, "piece %zu: %s", index, gantry_last_error());
+    for (size_t i = 0; i < count; i++) {
+        uint64_t target = from[i].target_offset, source = from[i].source_offset;
+        uint64_t bytes = from[i].bytes;
+
+        if (bytes - 1 >= room || target > target_room - bytes || source > source_room - bytes)
+            return i;
+        to[i] = (gantry_piece){ target, source, bytes };
+    }
+    return count;
 }
 
-/* Checks each piece as it copies it, so that the caller's array is read once. Skips empty ones.
+/* Checks each piece as it copies it, so that what is sent is what was checked. Skips empty ones.
  * Once a piece has passed the whole check, the others need only fit. */
 static gantry_status take_pieces(struct operation *list, const gantry_piece *pieces, size_t count)
 {
-    gantry_piece *next = list->pieces;
-    uint64_t target_room = 0, source_room = 0;
-
     for (size_t i = 0; i < count; i++) {
         gantry_piece piece = pieces[i];
 
         if (piece.bytes == 0)
             continue;
-        if (!rma_range_fits(piece.target_offset, piece.bytes, target_room) ||
-            !rma_range_fits(piece.source_offset, piece.bytes, source_room)) {
-            GANTRY_CHECK(check_piece(list, piece, i));
-            target_room = room_at(list->remote, list->rank);
-            source_room = room_at(list->local, list->context->team->rank);
-        }
-        *next++ = piece;
+        struct operation op = piece_of(list, piece);
+        gantry_status st = check(&op);
+
+        if (st != GANTRY_OK)
+            return gantry_fail(st, "piece %zu: %s", i, gantry_last_error());
+        list->pieces[list->piece_count++] = piece;
+
+        size_t copied = copy_fitting(list->pieces + list->piece_count, pieces + i + 1,
+                                     count - i - 1, room_at(list->remote, list->rank),
+                                     room_at(list->local, list->context->team->rank));
+
+        list->piece_count += copied;
+        i += copied;
     }
-    list->piece_count = (size_t)(next - list->pieces);
     return GANTRY_OK;
 }
 

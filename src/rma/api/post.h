@@ -12,7 +12,8 @@ gantry_status gantry_rma_put_gathered(gantry_context *context, uint32_t peer, ga
                                       gantry_place source, size_t bytes, gantry_request **out);
 
 /* Like gantry_rma_put_signal(), but the request may finish once the data is at its target and the
- * signal is queued for the target's GPU. Closing the signal's window still waits for it. */
+ * signal is queued for the target's GPU. Closing the signal's window still waits for it. Behind
+ * operations that are in flight it starts with the next round, so the caller keeps polling. */
 gantry_status gantry_rma_put_lagging_signal(gantry_context *context, uint32_t peer,
                                             gantry_place target, gantry_place source, size_t bytes,
                                             const gantry_signal *signal, gantry_request **out);
