@@ -165,6 +165,27 @@ static void no_signal_overtakes_one_that_lags(void **state)
     RUN(1, signal_a_host_word_next, .uses_gpu = true);
 }
 
+/* The second signal is left for the next round, which nobody but the engine's thread makes. */
+static void signal_behind_a_put_and_walk_away(struct rank *me)
+{
+    struct region data = region_open(me, GPU_ALLOCATED, 2 * KIB);
+    struct region words = region_open(me, GPU_ALLOCATED, WORD);
+    gantry_signal signal = add_to(&words, 0, 1);
+
+    region_fill(&data, 0, KIB, 1);
+    for (int i = 0; i < 2; i++)
+        assert_ok(gantry_rma_put_lagging_signal(me->context, 0, at(&data, KIB), at(&data, 0), KIB,
+                                                &signal, NULL));
+    region_spin_until(&words, 0, 2);
+    region_expect(&data, KIB, KIB, 1);
+    assert_ok(gantry_context_wait(me->context, SOON));
+}
+
+static void a_signal_that_joins_a_batch_needs_no_further_call(void **state)
+{
+    RUN(1, signal_behind_a_put_and_walk_away, .uses_gpu = true);
+}
+
 static void fail_under_a_signal(struct rank *me)
 {
     struct region words = region_open(me, GPU_PLAIN, WORD);
@@ -200,6 +221,7 @@ int run_signal_tests(void)
         cmocka_unit_test(a_put_does_not_wait_for_signals_that_may_lag),
         cmocka_unit_test(a_window_outlives_the_signals_that_lag),
         cmocka_unit_test(no_signal_overtakes_one_that_lags),
+        cmocka_unit_test(a_signal_that_joins_a_batch_needs_no_further_call),
         cmocka_unit_test(both_ranks_learn_that_a_signal_was_lost),
     };
 
