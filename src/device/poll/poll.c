@@ -180,6 +180,8 @@ static void add_row(gantry_item *host, struct row *row, const struct dev_selecti
 
     if (record->answered_ns)
         gantry_dev_set_real(reader.item, GANTRY_FIELD_SAMPLE_AGE_SECONDS, (double)age_ms / 1000);
+    if (row->status == GANTRY_ERR_DEVICE_LOST)
+        record->xids.status = GANTRY_OK; /* its queue went with it, and its count stays */
     gantry_dev_xid_report(&record->xids, &reader);
 }
 

@@ -171,6 +171,32 @@ static void xids_that_wait_at_a_restart_are_counted_once(void)
     close_host();
 }
 
+static void a_lost_gpu_keeps_its_xid_count_though_its_queue_fails(void)
+{
+    start("gpus=2");
+    fake_nvml_add("gpu0.xids=79");
+    take();
+    fake_nvml_add("gpu0.nvml*=15; nvmlEventSetWait_v2=999");
+    take();
+    assert_int(gpu(0), STATE, GANTRY_GPU_LOST);
+    assert_int(gpu(0), XID_COUNT, 1);
+    assert_int_equal(gantry_item_status(gpu(1), GANTRY_FIELD_XID_COUNT), GANTRY_ERR_VENDOR);
+    close_host();
+}
+
+static void the_failure_of_an_xid_queue_ends_with_a_restart(void)
+{
+    start("");
+    fake_nvml_add("gpu0.nvmlDeviceGetHandle*=15; nvmlEventSetWait_v2=999");
+    take();
+    fake_nvml_add("nvmlInit_v2=999");
+    take();
+    fake_nvml_add("gpu0.nvml*=0; nvmlInit_v2=0; nvmlEventSetWait_v2=0");
+    await_state(0, GANTRY_GPU_OK);
+    assert_int(gpu(0), XID_COUNT, 0);
+    close_host();
+}
+
 static void odd_counts_and_versions_are_explained(void)
 {
     use_scenario("gpus=0");
@@ -411,6 +437,8 @@ int run_fault_tests(void)
         isolated_test(a_late_reading_does_not_outlive_an_absence),
         isolated_test(a_late_recovery_is_not_restarted_again),
         isolated_test(xids_that_wait_at_a_restart_are_counted_once),
+        isolated_test(a_lost_gpu_keeps_its_xid_count_though_its_queue_fails),
+        isolated_test(the_failure_of_an_xid_queue_ends_with_a_restart),
         isolated_test(odd_counts_and_versions_are_explained),
         isolated_test(a_gpu_that_leaves_the_list_stays_in_ours),
         isolated_test(the_programs_own_init_is_left_alone),
