@@ -63,7 +63,8 @@ static const char *driver_version_of(gantry_library library)
     return suffix && strtoul(suffix + 4, NULL, 10) >= 100 ? suffix + 4 : "";
 }
 
-/* Asking NVML starts the driver, which may hang; a snapshot survives that. */
+/* Asking NVML starts the driver, which may hang; a snapshot survives that. A driver that does not
+ * start is for the health step to report, and no fault of this file. */
 static gantry_status ask_nvml_version(gantry_library_version_info *out)
 {
     static const gantry_field field = GANTRY_FIELD_NVML_VERSION;
@@ -72,9 +73,11 @@ static gantry_status ask_nvml_version(gantry_library_version_info *out)
     gantry_status status = GANTRY_OK;
 
     if (!text[0]) {
-        GANTRY_CHECK(gantry_snapshot_take(
+        status = gantry_snapshot_take(
             NULL, &GANTRY_SIZED(gantry_snapshot_opts, .fields = &field, .field_count = 1),
-            &snapshot));
+            &snapshot);
+        if (status != GANTRY_OK)
+            return status == GANTRY_ERR_NO_SYMBOL ? status : GANTRY_OK;
         status = gantry_item_text(gantry_snapshot_host(snapshot), field, &text);
     }
     snprintf(out->text, sizeof(out->text), "%.63s", text);

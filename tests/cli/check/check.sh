@@ -116,8 +116,10 @@ END
     GANTRY_CUDART_LIBRARY=$PWD/refuses.so GANTRY_CUDNN_LIBRARY=$PWD/refuses.so check 0 --only libraries
     expect_result libraries.cudart pass refuses.so
     expect_result libraries.cudnn warn cudnnGetProperty
-    GANTRY_TEST_NVML=nvmlSystemGetNVMLVersion=3 check 0 --only libraries
-    expect_result libraries.nvml pass
+    for rule in nvmlSystemGetNVMLVersion=3 nvmlInit_v2={4,9,18}; do
+        GANTRY_TEST_NVML=$rule check 0 --only libraries
+        expect_result libraries.nvml pass
+    done
     GANTRY_TEST_NVML=nvmlSystemGetNVMLVersion=999 check 0 --only libraries
     expect_result libraries.nvml warn "gives no version"
 }
