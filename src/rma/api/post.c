@@ -31,7 +31,7 @@ struct operation {
     const gantry_signal *signal;
     /* Of a list, from malloc(). The places and `bytes` are then its first piece's. */
     gantry_piece *pieces;
-    size_t piece_count;
+    size_t piece_count, piece_bytes; /* as in a request */
     bool may_gather, signal_may_lag;
 };
 
@@ -268,6 +268,7 @@ static gantry_status queue_locked(const struct operation *op, gantry_request **o
         .is_claimed = out != NULL,
         .pieces = op->pieces,
         .piece_count = op->piece_count,
+        .piece_bytes = op->piece_bytes,
     };
 
     if (op->bytes > 0) {
@@ -386,23 +387,31 @@ static uint64_t room_at(gantry_place place, uint32_t rank)
     return (place.window ? place.window->parts[rank].bytes : UINTPTR_MAX) - place.offset;
 }
 
-/* Copies pieces until one is empty or does not fit, and returns how many it has copied. It is kept
- * out of its caller, whose checks would cost this loop its registers. */
-static __attribute__((noinline)) size_t copy_fitting(gantry_piece *to, const gantry_piece *from,
-                                                     size_t count, uint64_t target_room,
-                                                     uint64_t source_room)
+/* Adds pieces to the list until one is empty or does not fit, and returns how many it has added. It
+ * is kept out of its caller, whose checks would cost this loop its registers. One comparison of the
+ * length serves both ranges, which rma_range_fits() cannot do. */
+static __attribute__((noinline)) size_t take_fitting(struct operation *list,
+                                                     const gantry_piece *from, size_t count)
 {
-    const uint64_t room = GANTRY_MIN(target_room, source_room);
+    const uint64_t target_room = room_at(list->remote, list->rank);
+    const uint64_t source_room = room_at(list->local, list->context->team->rank);
+    const uint64_t room = GANTRY_MIN(target_room, source_room), common = list->piece_bytes;
+    gantry_piece *to = list->pieces + list->piece_count;
+    uint64_t differences = 0;
+    size_t i = 0;
 
-    for (size_t i = 0; i < count; i++) {
+    for (; i < count; i++) {
         uint64_t target = from[i].target_offset, source = from[i].source_offset;
         uint64_t bytes = from[i].bytes;
 
         if (bytes - 1 >= room || target > target_room - bytes || source > source_room - bytes)
-            return i;
+            break;
         to[i] = (gantry_piece){ target, source, bytes };
+        differences |= bytes ^ common;
     }
-    return count;
+    list->piece_count += i;
+    list->piece_bytes = differences ? 0 : common;
+    return i;
 }
 
 /* Checks each piece as it copies it, so that what is sent is what was checked. Skips empty ones.
@@ -419,14 +428,10 @@ static gantry_status take_pieces(struct operation *list, const gantry_piece *pie
 
         if (st != GANTRY_OK)
             return gantry_fail(st, "piece %zu: %s", i, gantry_last_error());
+        list->piece_bytes =
+            list->piece_count == 0 || list->piece_bytes == piece.bytes ? piece.bytes : 0;
         list->pieces[list->piece_count++] = piece;
-
-        size_t copied = copy_fitting(list->pieces + list->piece_count, pieces + i + 1,
-                                     count - i - 1, room_at(list->remote, list->rank),
-                                     room_at(list->local, list->context->team->rank));
-
-        list->piece_count += copied;
-        i += copied;
+        i += take_fitting(list, pieces + i + 1, count - i - 1);
     }
     return GANTRY_OK;
 }

@@ -60,7 +60,8 @@ struct gantry_request {
     /* A list: the fields above describe pieces[piece]. None is empty. Freed with the request. */
     gantry_piece *pieces;
     size_t piece, piece_count;
-    bool may_gather; /* until it starts, later puts may become pieces of it */
+    size_t piece_bytes; /* the length of every piece, or 0 if they may differ */
+    bool may_gather;    /* until it starts, later puts may become pieces of it */
 
     gantry_context *context; /* NULL for the engine's own requests */
     struct rma_peer *peer;   /* NULL for a flush of every peer */

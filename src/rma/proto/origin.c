@@ -142,7 +142,7 @@ static bool make_direct(gantry_request *request, struct rma_outgoing *entry)
 
         entry->ready = gantry_rma_gpu_queue_list(
             queue, kind, request->inaccessible, request->mapped - first->target_offset,
-            request->local - first->source_offset, first, &count);
+            request->local - first->source_offset, first, request->piece_bytes, &count);
         start_piece(request, request->piece + count - 1);
     } else {
         entry->ready = gantry_rma_gpu_queue_copy(

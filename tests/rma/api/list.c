@@ -134,6 +134,37 @@ static void a_list_may_be_longer_than_the_queue_of_a_gpu(void **state)
     RUN(1, put_long_list, .uses_gpu = true);
 }
 
+/* If the long piece were taken for one of the short ones, it would overrun the bounce buffer. */
+static void put_nearly_equal_pieces(struct rank *me)
+{
+    enum {
+        SHORT = 64,
+        LONG = 1100 * KIB,
+        ALL = 2 * SHORT + LONG
+    };
+    const gantry_piece a = { 0, 0, SHORT }, b = { SHORT, SHORT, SHORT }, empty = { 0 };
+    const gantry_piece rest = { 2 * SHORT, 2 * SHORT, LONG };
+    const gantry_piece lists[][4] = {
+        { a, b, rest, empty }, { a, rest, empty, b }, { a, b, empty, rest }, { a, empty, rest, b }
+    };
+    struct region source = region_open(me, GPU_PLAIN, ALL),
+                  target = region_open(me, GPU_PLAIN, ALL);
+
+    for (unsigned i = 0; i < GANTRY_LENGTH(lists); i++) {
+        region_fill(&source, 0, ALL, i + 1);
+        assert_ok(gantry_rma_put_list(me->context, 0, at(&target, 0), at(&source, 0), lists[i],
+                                      GANTRY_LENGTH(lists[i]), NULL, NULL));
+        assert_ok(gantry_context_wait(me->context, SOON));
+        region_expect(&target, 0, ALL, i + 1);
+    }
+    put_slots(me, 3, LONG);
+}
+
+static void a_long_piece_stays_out_of_the_runs_of_short_ones(void **state)
+{
+    RUN(1, put_nearly_equal_pieces, .uses_gpu = true, .prepare = no_helper);
+}
+
 static void post_bad_lists(struct rank *me)
 {
     static const gantry_piece bad[] = { { 57, 0, 8 },
@@ -239,6 +270,7 @@ int run_list_tests(void)
         cmocka_unit_test(a_list_arrives_whole_before_its_one_signal),
         cmocka_unit_test(a_mapped_list_needs_no_kernel_and_crosses_gpus),
         cmocka_unit_test(a_list_may_be_longer_than_the_queue_of_a_gpu),
+        cmocka_unit_test(a_long_piece_stays_out_of_the_runs_of_short_ones),
         cmocka_unit_test(a_bad_piece_is_named_and_nothing_is_posted),
         cmocka_unit_test(gathered_puts_arrive_or_fail_and_each_is_told),
     };

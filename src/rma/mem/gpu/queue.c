@@ -27,15 +27,19 @@ static enum rma_gpu_op_class classify(const struct rma_gpu_op *op)
     return copied_bytes(op) <= MAX_HELPER_COPY ? RMA_OP_SMALL : RMA_OP_STREAM_ONLY;
 }
 
-/* Inline: passing the model through memory would stall on its byte-sized members. */
-static inline struct rma_gpu_op *append(struct rma_gpu_queue *queue, struct rma_gpu_op model)
+/* An op is built in its place: a copy of it would stall on its byte-sized members. */
+static struct rma_gpu_op *next_free(struct rma_gpu_queue *queue)
+{
+    return rma_gpu_op_at(queue, queue->queued);
+}
+
+/* Queues the op that was built at next_free(). */
+static inline void append(struct rma_gpu_queue *queue)
 {
     struct rma_gpu_op *op = rma_gpu_op_at(queue, queue->queued++);
 
-    *op = model;
     op->op_class = (uint8_t)classify(op);
     queue->backlog[op->op_class] += copied_bytes(op);
-    return op;
 }
 
 struct rma_completion gantry_rma_gpu_queue_copy(struct rma_gpu_queue *queue,
@@ -46,45 +50,67 @@ struct rma_completion gantry_rma_gpu_queue_copy(struct rma_gpu_queue *queue,
                        ? ((bytes - 1) / (RMA_MAX_PIECES * PIECE_UNIT) + 1) * PIECE_UNIT
                        : bytes;
 
-    for (size_t at = 0; at < bytes && target != source; at += piece)
-        append(queue, (struct rma_gpu_op){ .target = target + at,
-                                           .source = source + at,
-                                           .amount = GANTRY_MIN(piece, bytes - at),
-                                           .kind = (uint8_t)kind,
-                                           .inaccessible = (uint8_t)inaccessible,
-                                           .is_continuation = at > 0 });
+    for (size_t at = 0; at < bytes && target != source; at += piece) {
+        *next_free(queue) = (struct rma_gpu_op){ .target = target + at,
+                                                 .source = source + at,
+                                                 .amount = GANTRY_MIN(piece, bytes - at),
+                                                 .kind = (uint8_t)kind,
+                                                 .inaccessible = (uint8_t)inaccessible,
+                                                 .is_continuation = at > 0 };
+        append(queue);
+    }
     return latest(queue);
 }
 
 /* Within a GPU, the host's work for each run limits a long list. Its end gets shorter runs, so that
- * the blocks finish together. The first piece stands for the others. */
-static size_t max_run_bytes(enum rma_gpu_op_kind kind, const gantry_piece *pieces, size_t count)
+ * the blocks finish together. */
+static size_t max_run_bytes(enum rma_gpu_op_kind kind, size_t bytes_left)
 {
-    return kind == RMA_COPY_WITHIN && count * pieces->bytes >= LONG_LIST ? 2 * MAX_HELPER_COPY
-                                                                         : MAX_HELPER_COPY;
+    return kind == RMA_COPY_WITHIN && bytes_left >= LONG_LIST ? 2 * MAX_HELPER_COPY
+                                                              : MAX_HELPER_COPY;
+}
+
+/* Returns how many of the pieces make the next run, and gives their bytes. Pieces of one length, as
+ * the pages of a cache are, need not be read: the GPU is still waiting for its first op. Of others,
+ * the first stands for the rest in the estimate of what is left. */
+static size_t measure_run(enum rma_gpu_op_kind kind, const gantry_piece *pieces, size_t piece_bytes,
+                          size_t count, uint64_t *bytes)
+{
+    size_t max_bytes = max_run_bytes(kind, count * (piece_bytes ? piece_bytes : pieces->bytes));
+    size_t length = 0, max_length = GANTRY_MIN(count, RMA_MAX_RUN);
+
+    if (piece_bytes) {
+        length = GANTRY_MIN(max_length, max_bytes / piece_bytes);
+        *bytes = length * piece_bytes;
+        return length;
+    }
+    for (*bytes = 0; length < max_length && pieces[length].bytes <= max_bytes - *bytes; length++)
+        *bytes += pieces[length].bytes;
+    return length;
 }
 
 struct rma_completion gantry_rma_gpu_queue_list(struct rma_gpu_queue *queue,
                                                 enum rma_gpu_op_kind kind, unsigned inaccessible,
                                                 char *target, const char *source,
-                                                const gantry_piece *pieces, size_t *count)
+                                                const gantry_piece *pieces, size_t piece_bytes,
+                                                size_t *count)
 {
     const gantry_piece *next = pieces, *end = pieces + *count;
 
     while (next < end && rma_gpu_queue_has_room(queue)) {
-        const gantry_piece *run = next, *last = run + GANTRY_MIN(end - run, RMA_MAX_RUN);
-        uint64_t bytes = 0, max_bytes = max_run_bytes(kind, run, (size_t)(end - run));
+        uint64_t bytes;
+        size_t length = measure_run(kind, next, piece_bytes, (size_t)(end - next), &bytes);
 
-        while (next < last && next->bytes <= max_bytes - bytes)
-            bytes += next++->bytes;
-        if (next > run) {
-            append(queue, (struct rma_gpu_op){ .target = target,
-                                               .source = source,
-                                               .run = run,
-                                               .run_length = (uint16_t)(next - run),
-                                               .amount = bytes,
-                                               .kind = (uint8_t)kind,
-                                               .inaccessible = (uint8_t)inaccessible });
+        if (length > 0) {
+            *next_free(queue) = (struct rma_gpu_op){ .target = target,
+                                                     .source = source,
+                                                     .run = next,
+                                                     .run_length = (uint16_t)length,
+                                                     .amount = bytes,
+                                                     .kind = (uint8_t)kind,
+                                                     .inaccessible = (uint8_t)inaccessible };
+            append(queue);
+            next += length;
         } else {
             gantry_rma_gpu_queue_copy(queue, kind, inaccessible, target + next->target_offset,
                                       source + next->source_offset, next->bytes);
@@ -103,11 +129,14 @@ struct rma_completion gantry_rma_gpu_queue_add(struct rma_gpu_queue *queue, unsi
 
     /* Adds to one word that follow each other become one. */
     if (op->state != RMA_OP_WAITING || op->kind != RMA_GPU_OP_ADD || op->target != word ||
-        op->order != order)
-        op = append(queue, (struct rma_gpu_op){ .target = word,
-                                                .kind = RMA_GPU_OP_ADD,
-                                                .inaccessible = (uint8_t)inaccessible,
-                                                .order = order });
+        op->order != order) {
+        op = next_free(queue);
+        *op = (struct rma_gpu_op){ .target = word,
+                                   .kind = RMA_GPU_OP_ADD,
+                                   .inaccessible = (uint8_t)inaccessible,
+                                   .order = order };
+        append(queue);
+    }
     op->amount += addend;
     op->is_known = known != NULL;
     if (known)

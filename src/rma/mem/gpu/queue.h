@@ -140,11 +140,13 @@ struct rma_completion gantry_rma_gpu_queue_copy(struct rma_gpu_queue *queue,
                                                 enum rma_gpu_op_kind kind, unsigned inaccessible,
                                                 char *target, const char *source, size_t bytes);
 /* Queues as many of the *count pieces as there is room for, and lowers *count to that. None is
- * empty. They are read until the work has finished, or the queue has failed. */
+ * empty. They are read until the work has finished, or the queue has failed. `piece_bytes` is the
+ * length of each, or 0 if they may differ. */
 struct rma_completion gantry_rma_gpu_queue_list(struct rma_gpu_queue *queue,
                                                 enum rma_gpu_op_kind kind, unsigned inaccessible,
                                                 char *target, const char *source,
-                                                const gantry_piece *pieces, size_t *count);
+                                                const gantry_piece *pieces, size_t piece_bytes,
+                                                size_t *count);
 /* `known`, if not NULL, holds the word's value, and is kept up to date. */
 struct rma_completion gantry_rma_gpu_queue_add(struct rma_gpu_queue *queue, unsigned inaccessible,
                                                uint16_t order, char *word, uint64_t addend,
