@@ -1,6 +1,7 @@
 /* What the adapters add to the engine, with two ranks as threads. */
 #include "suites.h"
 
+#include "fakes/cuda/fake_cuda.h"
 #include "util/clock.h"
 
 #include <pthread.h>
@@ -278,6 +279,83 @@ static void signals_that_are_queued_at_teardown_arrive(void)
     on_two_ranks(tear_down_with_signals_queued);
 }
 
+#define HELD_SIGNALS 20
+
+/* Word 0 is a signal, and starts at zero. */
+static void *share_gpu_words(struct rank *self, uint64_t flags, uint64_t **words)
+{
+    gantry_cu_pointer address;
+    void *region;
+
+    FAKE(fake_cuda_use_device, 0);
+    assert_int_equal(FAKE(cuMemAlloc_v2, &address, WORDS * sizeof(**words)), 0);
+    *words = (uint64_t *)(uintptr_t)address;
+    FAKE(fake_cuda_store64, *words, 0);
+    assert_success(self->rma->register_memory(self->comm, *words, WORDS * sizeof(**words),
+                                              GANTRY_PLUGIN_MEMORY_CUDA, flags, &region));
+    return region;
+}
+
+static void *put_with_signal(struct rank *self, void *region)
+{
+    void *request;
+
+    assert_success(self->rma->put_signal(self->gin, 0, 8, region, 8, 16, region, 0, 0, region, 0,
+                                         GANTRY_PLUGIN_SIGNAL_INCREMENT, true, 0, &request));
+    return request;
+}
+
+/* Of several puts, because the copy engines apply the signals until the helper has started. */
+static void expect_puts_to_finish_without_signals(struct rank *self, void *region, uint64_t *word)
+{
+    FAKE(fake_cuda_hold_adds, true);
+    for (int i = 0; i < HELD_SIGNALS; i++) {
+        assert_success(outcome(self, put_with_signal(self, region)));
+        gantry_sleep_ns(GANTRY_NS_PER_MS);
+    }
+    assert_in_range(FAKE(fake_cuda_load64, word), 0, HELD_SIGNALS - 1);
+    FAKE(fake_cuda_hold_adds, false);
+}
+
+static void expect_puts_to_wait_for_signals(struct rank *self, void *region, uint64_t *word)
+{
+    gantry_deadline deadline = gantry_deadline_after_ms(PATIENCE_MS);
+    void *request;
+    int done = 1;
+
+    FAKE(fake_cuda_hold_adds, true);
+    for (uint64_t sent = 0; done; sent++, keep_waiting(deadline)) {
+        assert_int_equal(FAKE(fake_cuda_load64, word), sent);
+        request = put_with_signal(self, region);
+        gantry_sleep_ns(20 * GANTRY_NS_PER_MS);
+        assert_success(self->rma->test(self->comm, request, &done));
+    }
+    FAKE(fake_cuda_hold_adds, false);
+    assert_success(outcome(self, request));
+}
+
+static void put_while_signals_are_held(struct rank *self)
+{
+    uint64_t *words;
+
+    join(self);
+    void *region = share_gpu_words(self, 0, &words);
+
+    if (self->rank == 0)
+        expect_puts_to_wait_for_signals(self, region, words);
+    /* This flag shows that the caller is NCCL's proxy. */
+    region = share_gpu_words(self, GANTRY_PLUGIN_REGION_NEVER_RESET, &words);
+    if (self->rank == 0)
+        expect_puts_to_finish_without_signals(self, region, words);
+    leave(self);
+}
+
+static void only_for_the_proxy_does_a_put_finish_before_its_signal(void)
+{
+    test_use_fake("GANTRY_CUDA_LIBRARY", "fake_cuda");
+    on_two_ranks(put_while_signals_are_held);
+}
+
 /* As 2.28.9 and 2.29.7 do: data calls on the comm, with tokens for handles, and no GIN context. */
 static void signal_through_old_tables(struct rank *self)
 {
@@ -412,6 +490,7 @@ int test_tables(void)
         isolated_test(a_registration_that_one_rank_refuses_fails_on_all),
         isolated_test(bad_posts_are_refused_and_the_comm_still_works),
         isolated_test(signals_that_are_queued_at_teardown_arrive),
+        isolated_test(only_for_the_proxy_does_a_put_finish_before_its_signal),
         isolated_test(old_tables_need_no_gin_context),
         isolated_test(a_registration_waits_for_a_rank_that_is_later_than_the_timeout),
         isolated_test(a_rank_that_exits_in_good_order_is_named_once_and_only_when_needed),
