@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 import time
 from http.client import HTTPConnection
 
@@ -11,9 +12,14 @@ need_gpu()
 gpu = snapshot()["gpus"][0]
 command = [GANTRY, "serve", "--listen=127.0.0.1:0", "--names=gantry,dcgm,all-smi"]
 with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-    port = next(int(m[1]) for line in server.stderr if (m := re.search(r":(\d+)/metrics", line)))
+    said = ""
+    while not (address := re.search(r":(\d+)/metrics", said)):
+        line = server.stderr.readline()
+        said += line
+        if not line:
+            sys.exit(f"the server did not start: {said}")
     time.sleep(1.5)
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
+    connection = HTTPConnection("127.0.0.1", int(address[1]), timeout=60)
     connection.request("GET", "/metrics")
     page = connection.getresponse().read().decode()
     server.terminate()

@@ -66,6 +66,7 @@ static void follow_stream(struct rank *me)
     barrier(me);
     assert_ok(gantry_context_after_stream(me->context, GANTRY_MEMORY_CUDA, stream));
     assert_ok(gantry_rma_signal(me->context, 1, &other, NULL));
+    barrier(me); /* or rank 1 may have left by then */
     region_close(&data);
 }
 
