@@ -36,7 +36,11 @@ class Connection:
             self._references -= 1
             if self._references:
                 return
-        self.close()
+            team, self.team = self.team, None
+        _connections.discard(self)
+        if team:
+            # A team that is being closed cannot be aborted, so Ctrl-C only stops waiting for it.
+            interruptibly(lambda: lib.gantry_team_close(team), lambda _: None)
 
     @contextlib.contextmanager
     def retained(self) -> Iterator[None]:
@@ -61,17 +65,15 @@ class Connection:
         with self.retained():
             return interruptibly(call, cancel)
 
-    def close(self) -> None:
-        with self._lock:
-            team, self.team = self.team, None
-        _connections.discard(self)
-        if team:
-            # A team that is being closed cannot be aborted, so Ctrl-C only stops waiting for it.
-            interruptibly(lambda: lib.gantry_team_close(team), lambda _: None)
+
+def _is_fault(failure: BaseException | None) -> bool:
+    if isinstance(failure, SystemExit):
+        return failure.code not in (None, 0)
+    return not isinstance(failure, GeneratorExit | None)
 
 
 class Resource:
-    """A C object that `with` closes."""
+    """A C object that `with` closes. An exception that leaves the block aborts the team first."""
 
     def __init__(self, connection: Connection, pointer: Any) -> None:
         self._connection, self._pointer = connection, [pointer]
@@ -94,7 +96,8 @@ class Resource:
         return self
 
     def __exit__(self, _kind: object, failure: BaseException | None, _traceback: object) -> None:
-        if self._is_aborted_by(failure):
+        # Closing would wait for a stuck peer, and look to the others like a rank that has finished.
+        if _is_fault(failure):
             self._connection.abort()
         self.close()
 
@@ -110,10 +113,6 @@ class Resource:
             message = f"the {type(self).__name__.lower()} is closed"
             raise error(lib.GANTRY_ERR_INVALID_STATE, message) from None
 
-    def _is_aborted_by(self, failure: BaseException | None) -> bool:
-        """Whether to abort the team when that leaves the block: closing would wait for peers."""
-        return isinstance(failure, KeyboardInterrupt)
-
     def _close(self, pointer: Any) -> None:
         raise NotImplementedError
 
@@ -125,10 +124,13 @@ os.register_at_fork(after_in_child=_connections.clear)
 
 @atexit.register
 def _close_all() -> None:
-    """Stops the engine before the interpreter frees the windows' memory."""
+    """Closes the windows before the interpreter frees their memory.
+
+    The gantry_team stays open: only C learns the exit status, which decides what the peers hear.
+    """
     for connection in list(_connections):
         if hasattr(sys, "last_value"):  # an exception ended the program
             connection.abort()
+        connection.retain()
         for resource in connection.resources[:1]:
             resource.close()
-        connection.close()

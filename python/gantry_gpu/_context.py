@@ -1,9 +1,9 @@
 import collections
 import itertools
-import operator
 import struct
 import threading
 from collections.abc import Sequence
+from operator import add, index
 from typing import Any, NamedTuple
 
 from . import _memory
@@ -28,21 +28,23 @@ class Signal(NamedTuple):
 def _remote(window: Window, offset: int) -> tuple[Any, int]:
     if not isinstance(window, Window):
         raise TypeError(f"a peer's memory is named by a Window, not a {type(window).__name__}")
-    return window._c, offset
+    return window._c, index(offset)
 
 
 def _c_signal(signal: Signal | None) -> Any:
     if signal is None:
         return ffi.NULL
-    window, offset, add = signal
-    return ffi.new("gantry_signal *", (_remote(window, offset), lib.GANTRY_SIGNAL_ADD, add % 2**64))
+    if not isinstance(signal, Signal):
+        raise TypeError(f"expected a Signal, not {type(signal).__name__}")
+    word, addend = _remote(signal.window, signal.offset), index(signal.add) % 2**64
+    return ffi.new("gantry_signal *", (word, lib.GANTRY_SIGNAL_ADD, addend))
 
 
 def _check_sources(array: Any, count: int, limit: int) -> None:
     numbers = memoryview(ffi.buffer(array, count * ffi.sizeof("gantry_piece"))).cast("Q")
-    if max(map(operator.add, numbers[1::3], numbers[2::3]), default=0) > limit:
-        index = next(i for i in range(count) if array[i].source_offset + array[i].bytes > limit)
-        raise invalid(f"piece {index} exceeds the source's {limit} bytes")
+    if max(map(add, numbers[1::3], numbers[2::3]), default=0) > limit:
+        first = next(i for i in range(count) if array[i].source_offset + array[i].bytes > limit)
+        raise invalid(f"piece {first} exceeds the source's {limit} bytes")
 
 
 def _piece_array(pieces: Any) -> tuple[Any, int, object]:
@@ -98,9 +100,8 @@ class Context(Resource):
     ) -> None:
         """Copies to the peer's part of `target`: by default all of `source` from its offset."""
         with self._connection.calls:
-            place, memory = self._local(source, source_offset, nbytes, is_written=False)
-            count = memory.nbytes - source_offset if nbytes is None else nbytes
-            arguments = self._c, peer, _remote(target, target_offset), place, count
+            place, count, memory = self._local(source, source_offset, nbytes, is_written=False)
+            arguments = self._c, index(peer), _remote(target, target_offset), place, count
             _memory.order_after(self._c, stream, memory)
             if signal is None:
                 check(lib.gantry_rma_put(*arguments, ffi.NULL))
@@ -123,14 +124,14 @@ class Context(Resource):
         """
         with self._connection.calls:
             array, count, _owner = _piece_array(pieces)
-            place, memory = self._local(source, 0, None, is_written=False)
+            place, nbytes, memory = self._local(source, 0, None, is_written=False)
             if not isinstance(source, Window):
-                _check_sources(array, count, memory.nbytes)
+                _check_sources(array, count, nbytes)
             _memory.order_after(self._c, stream, memory)
             check(
                 lib.gantry_rma_put_list(
                     self._c,
-                    peer,
+                    index(peer),
                     _remote(target, 0),
                     place,
                     array,
@@ -153,12 +154,11 @@ class Context(Resource):
     ) -> None:
         """Copies from the peer's part of `source`: by default as much as fills `target`."""
         with self._connection.calls:
-            place, memory = self._local(target, target_offset, nbytes, is_written=True)
-            count = memory.nbytes - target_offset if nbytes is None else nbytes
+            place, count, memory = self._local(target, target_offset, nbytes, is_written=True)
             _memory.order_after(self._c, stream, memory)
             check(
                 lib.gantry_rma_get(
-                    self._c, peer, place, _remote(source, source_offset), count, ffi.NULL
+                    self._c, index(peer), place, _remote(source, source_offset), count, ffi.NULL
                 )
             )
 
@@ -166,7 +166,7 @@ class Context(Resource):
         """Sends a signal alone."""
         with self._connection.calls:
             _memory.order_after(self._c, stream, None)
-            check(lib.gantry_rma_signal(self._c, peer, _c_signal(signal), ffi.NULL))
+            check(lib.gantry_rma_signal(self._c, index(peer), _c_signal(signal), ffi.NULL))
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits until all that was posted is at its target. Raises if any of it failed."""
@@ -190,7 +190,7 @@ class Context(Resource):
                 "gantry_request *",
                 lib.gantry_rma_flush,
                 self._c,
-                ANY_RANK if peer is None else peer,
+                ANY_RANK if peer is None else index(peer),
             )
         self._flushes.append(request := Request(self, flush, buffers))
         self._forget(buffers)
@@ -203,14 +203,16 @@ class Context(Resource):
 
     def _local(
         self, data: Any, offset: int, nbytes: int | None, is_written: bool
-    ) -> tuple[tuple[Any, int], Memory]:
-        """The gantry_place of the local side. C checks a window's range, but knows no other's."""
+    ) -> tuple[tuple[Any, int], int, Memory]:
+        """The local gantry_place and size. C checks a window's range, but knows no other's."""
         memory = data._memory if isinstance(data, Window) else _memory.describe(data)
+        offset = index(offset)  # a tensor's scalar would add to an address in its own dtype
+        nbytes = memory.nbytes - offset if nbytes is None else index(nbytes)
         if not 0 <= offset <= memory.nbytes:
             raise invalid(f"the offset {offset} is outside the local {memory.nbytes} bytes")
         if isinstance(data, Window):
-            return (data._c, offset), memory
-        if nbytes is not None and nbytes > memory.nbytes - offset:
+            return (data._c, offset), nbytes, memory
+        if nbytes > memory.nbytes - offset:
             raise invalid(
                 f"{nbytes} bytes at offset {offset} exceed the local {memory.nbytes} bytes"
             )
@@ -218,12 +220,12 @@ class Context(Resource):
             raise invalid("the target is read-only")
         if memory.kind == lib.GANTRY_MEMORY_HOST or not memory.nbytes:
             self._buffers[memory.address, memory.nbytes] = memory
-            return (ffi.NULL, memory.address + offset), memory
+            return (ffi.NULL, memory.address + offset), nbytes, memory
         for window in self._connection.resources:
             if isinstance(window, Window):
                 start = memory.address - window._memory.address
                 if 0 <= start <= window.nbytes - memory.nbytes:
-                    return (window._c, start + offset), memory
+                    return (window._c, start + offset), nbytes, memory
         raise invalid("the GPU tensor is in no window of this team: register it first")
 
     def _close(self, pointer: Any) -> None:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ._library import check, ffi, lib, output, sized, text
+from ._library import check, encoded, ffi, lib, output, sized, text
 
 
 class Level(enum.IntEnum):
@@ -93,7 +93,7 @@ class Item:
 
     def _field(self, name: str) -> int:
         field = ffi.new("gantry_field *")
-        if lib.gantry_field_find(self._kind, name.encode(), field):
+        if lib.gantry_field_find(self._kind, encoded(name), field):
             raise AttributeError(text(lib.gantry_last_error()))
         return int(field[0])
 
@@ -131,7 +131,7 @@ def _find_field(name: str) -> int:
         for field, info in enumerate(_until_null(lib.gantry_field_describe)):
             if text(info.name) == name:
                 return field
-    return int(output("gantry_field", lib.gantry_field_find, lib.GANTRY_ITEM_GPU, name.encode()))
+    return int(output("gantry_field", lib.gantry_field_find, lib.GANTRY_ITEM_GPU, encoded(name)))
 
 
 @functools.cache

@@ -46,6 +46,12 @@ def text(characters: Any) -> str:
     return str(ffi.string(characters).decode(errors="replace"))
 
 
+def encoded(name: str) -> bytes:
+    if not isinstance(name, str):
+        raise TypeError(f"a name is a str, not {type(name).__name__}")
+    return name.encode()
+
+
 def error(status: int, message: str) -> Error:
     return CLASSES.get(status, Error)(message, text(lib.gantry_status_string(status)))
 

@@ -4,9 +4,10 @@ import contextlib
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from operator import index
 from typing import Any
 
-from ._library import ffi, invalid, lib, output, sized
+from ._library import encoded, ffi, invalid, lib, output, sized
 from ._waiting import interruptibly
 
 ALL_RANKS = int(ffi.cast("size_t", -1))
@@ -50,7 +51,7 @@ class StoreCallbacks:
 
     @staticmethod
     def _fail(_kind: object, failure: BaseException, _traceback: object) -> int:
-        message = ffi.new("char[]", f"the store failed: {failure!r}".encode(errors="replace"))
+        message = ffi.new("char[]", repr(failure).encode(errors="replace"))
         return int(lib.gantry_fail(lib.GANTRY_ERR_SYSTEM, b"%s", message))
 
 
@@ -72,6 +73,13 @@ def _open_job(
         lib.gantry_job_close(job)
 
 
+def _rank_or_size(number: int) -> int:
+    number = index(number)
+    if not 0 <= number < 2**32:
+        raise invalid(f"{number} is no rank or world size")
+    return number
+
+
 def connect(
     ranks: Any, name: str, timeout_ms: int, store: Any, rank: int | None, world_size: int | None
 ) -> Any:
@@ -86,11 +94,9 @@ def connect(
             ranks = distributed.get_process_group_ranks(ranks)
     if ranks is not None and not isinstance(ranks, Iterable):
         raise TypeError(f"expected ranks or a process group, not {ranks!r}")
-    ranks = None if ranks is None else list(ranks)
-    for number in (rank, world_size, *(ranks or ())):
-        if number is not None and not 0 <= number < 2**32:
-            raise invalid(f"{number} is no rank or world size")
-    members = ffi.NULL if ranks is None else ffi.new("uint32_t[]", ranks)
+    if rank is not None and world_size is not None:
+        rank, world_size = _rank_or_size(rank), _rank_or_size(world_size)
+    members = ffi.NULL if ranks is None else ffi.new("uint32_t[]", list(map(_rank_or_size, ranks)))
     count = ALL_RANKS if ranks is None else len(members)
     opts = sized("gantry_team_opts", timeout_ms=timeout_ms)
     cancelled = threading.Event()
@@ -103,7 +109,7 @@ def connect(
                 job,
                 members,
                 count,
-                name.encode(),
+                encoded(name),
                 opts,
             )
 

@@ -1,6 +1,8 @@
+import re
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from operator import index
+from typing import Any, NamedTuple, SupportsIndex, TypeVar
 
 from . import _memory, _rendezvous
 from ._connection import Connection, Resource
@@ -29,10 +31,11 @@ def _timeout_ms(seconds: float) -> int:
 
 def _parse_device(device: Any) -> tuple[int, int]:
     """The kind of memory and the ordinal of "cpu", "cuda", "cuda:1", 1, or a torch.device."""
-    name, _, ordinal = (f"cuda:{device}" if isinstance(device, int) else str(device)).partition(":")
+    words = f"cuda:{index(device)}" if isinstance(device, SupportsIndex) else str(device)
+    name, _, ordinal = words.partition(":")
     if name == "cpu":
         return lib.GANTRY_MEMORY_HOST, 0
-    if name not in ("cuda", "hip") or (ordinal and not ordinal.isdecimal()):
+    if name not in ("cuda", "hip") or not re.fullmatch("[0-9]{0,9}", ordinal):
         raise invalid(f'the device is {device!r}: expected "cpu", "cuda", "cuda:N" or "hip:N"')
     torch = _memory.torch_on_gpu()
     kind = lib.GANTRY_MEMORY_HIP if name == "hip" else _memory.gpu_kind()
@@ -48,8 +51,8 @@ class Team(Resource):
     Ranks meet through torch.distributed's store if that is initialised, and otherwise as the
     launcher allows. `store`, `rank` and `world_size` replace those.
 
-    `timeout` is the seconds to wait for the others, and `silence_timeout` those after which a
-    silent peer is lost. The defaults are Gantry's settings.
+    `timeout` is the seconds to wait for the others. A peer that owes an answer is lost after
+    `silence_timeout` seconds of silence, by default `timeout`. Gantry's settings give the rest.
     """
 
     def __init__(
@@ -89,6 +92,7 @@ class Team(Resource):
 
     def allocate(self, nbytes: int, device: Any = "cpu") -> Window:
         """Makes a window on zeroed memory of its own, which peers on this host map. Collective."""
+        nbytes = index(nbytes)
         if not 0 <= nbytes < 2**63:
             raise invalid(f"cannot allocate {nbytes} bytes")
         kind, ordinal = _parse_device(device)
@@ -121,7 +125,7 @@ class Team(Resource):
         """Where that rank is, and how it is reached."""
         info = sized("gantry_peer_info")
         with self._connection.calls:
-            check(lib.gantry_team_describe_peer(self._c, rank, info))
+            check(lib.gantry_team_describe_peer(self._c, index(rank), info))
             return Peer(
                 text(info.host),
                 text(info.link),
@@ -151,12 +155,6 @@ class Team(Resource):
             )
 
         return self._collective(call)
-
-    def _is_aborted_by(self, failure: BaseException | None) -> bool:
-        """A rank that fails must not look to its peers like one that has finished."""
-        if isinstance(failure, SystemExit):
-            return failure.code not in (None, 0)
-        return isinstance(failure, KeyboardInterrupt | Exception)
 
     def _close(self, pointer: Any) -> None:
         if self._in_collective.locked():

@@ -1,6 +1,7 @@
 """Blocking C calls that Ctrl-C can end, and that another thread's close cannot pull memory from."""
 
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ def milliseconds(seconds: float | None) -> int:
         return FOREVER_MS
     if not seconds >= 0:
         raise invalid(f"a timeout cannot be {seconds} seconds")
-    return min(math.ceil(min(seconds * 1000, FOREVER_MS)), FOREVER_MS)
+    return min(math.ceil(min(float(seconds) * 1000, FOREVER_MS)), FOREVER_MS)
 
 
 def wait_in_slices(wait: Callable[[Any], int], timeout: float | None) -> None:
@@ -35,7 +36,8 @@ def wait_in_slices(wait: Callable[[Any], int], timeout: float | None) -> None:
 
 def interruptibly(call: Callable[[], T], cancel: Callable[["Future[T]"], None]) -> T:
     """For calls that cannot be repeated. If a signal handler raises, `cancel` must end the call."""
-    if threading.current_thread() is not threading.main_thread():
+    # Before Python 3.12, starting a thread while the interpreter finalizes waits for ever.
+    if threading.current_thread() is not threading.main_thread() or sys.is_finalizing():
         return call()
     result: Future[T] = Future()
 

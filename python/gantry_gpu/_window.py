@@ -2,6 +2,7 @@ import importlib
 import importlib.util
 import sys
 import weakref
+from operator import index
 from typing import Any
 
 from ._connection import Connection, Resource
@@ -27,8 +28,7 @@ class _GpuBytes:
 
 def _close_window(connection: Connection, window: Any) -> None:
     try:
-        if connection.team:
-            connection.blocking(lambda: lib.gantry_window_close(window))
+        connection.blocking(lambda: lib.gantry_window_close(window))
     finally:
         connection.release()
 
@@ -52,18 +52,18 @@ class Window(Resource):
     def size(self, rank: int) -> int:
         """The bytes in that rank's part; 0 if there is no such rank."""
         with self._connection.calls:
-            return int(lib.gantry_window_size(self._c, rank))
+            return int(lib.gantry_window_size(self._c, index(rank)))
 
     def staging_reason(self, rank: int) -> str | None:
         """Why data to that rank is staged; None if its part is mapped, and takes one copy."""
         with self._connection.calls:
-            reason = lib.gantry_window_staging_reason(self._c, rank)
+            reason = lib.gantry_window_staging_reason(self._c, index(rank))
             return text(reason) if reason else None
 
     def peer_address(self, rank: int) -> int | None:
         """Where that rank's part is in this process, for kernels; None if it is not mapped."""
         with self._connection.calls:
-            return address_of(lib.gantry_window_peer_base(self._c, rank)) or None
+            return address_of(lib.gantry_window_peer_base(self._c, index(rank))) or None
 
     def wait(
         self, value: int, offset: int = 0, *, peer: int | None = None, timeout: float | None = None
@@ -72,7 +72,8 @@ class Window(Resource):
 
         It raises PeerLostError if `peer` dies or leaves first; with no `peer`, if any rank dies.
         """
-        seen, origin = ffi.new("uint64_t *"), ANY_RANK if peer is None else peer
+        seen, origin = ffi.new("uint64_t *"), ANY_RANK if peer is None else index(peer)
+        value, offset = index(value), index(offset)
 
         def once(deadline: Any) -> Any:
             with self._connection.calls:
@@ -93,6 +94,8 @@ class Window(Resource):
         torch = importlib.import_module("torch")
         on_host = self._memory.kind == lib.GANTRY_MEMORY_HOST
         device = "cpu" if on_host else f"cuda:{self._memory.device}"
+        if dtype is not None and self.nbytes % torch.empty(0, dtype=dtype).element_size():
+            raise invalid(f"the window's {self.nbytes} bytes are no whole number of {dtype}")
         if not self.nbytes:
             return torch.empty(0, dtype=dtype or torch.uint8, device=device)
         if on_host:

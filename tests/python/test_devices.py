@@ -43,6 +43,8 @@ def test_a_misspelt_field_gets_the_nearest_name():
         _ = gantry_gpu.gpus()[0].power_wats
     with pytest.raises(gantry_gpu.Error, match="power_watts"):
         gantry_gpu.gpus(["power_wats"])
+    with pytest.raises(TypeError, match="a name is a str"):
+        gantry_gpu.gpus([1])
 
 
 def test_health_names_the_broken_gpu(tmp_path):

@@ -1,4 +1,5 @@
 import array
+import asyncio
 import ctypes
 import gc
 import mmap
@@ -91,6 +92,7 @@ def test_a_bad_operation_posts_nothing(alone):
         (lambda: context.put_list(0, window, ones, numpy.array([good], ">i8")), "int64"),
         (lambda: alone.register(numpy.array([None])), "Python objects"),
         (lambda: alone.allocate(8, "tpu"), "tpu"),
+        (lambda: alone.allocate(8, "cuda:4294967296"), "cuda:N"),
         (lambda: window.wait(1, timeout=float("nan")), "timeout"),
         (lambda: window.wait(-1), "out of range"),
         (lambda: window.wait(2**64), "out of range"),
@@ -104,8 +106,55 @@ def test_a_bad_operation_posts_nothing(alone):
         alone.register([1, 2])
     with pytest.raises(TypeError, match="named by a Window"):
         context.put(0, ones, window)
+    with pytest.raises(TypeError, match="expected a Signal"):
+        context.put(0, window, ones, signal=window)
+    with pytest.raises(TypeError, match="a name is a str"):
+        gantry_gpu.Team(name=None)
     context.put_list(0, window, ones, [])
     context.wait(PATIENCE)
+    assert not any(window.view())
+
+
+@pytest.mark.parametrize("number", [numpy.int8, numpy.int32, numpy.uint64, numpy.array])
+def test_numbers_may_be_an_arrays_integers(alone, number):
+    window, context, fetched = alone.allocate(number(16)), alone.context(), bytearray(4)
+    zero, two, eight = number(0), number(2), number(8)
+    signal = Signal(window, eight, two)
+    context.put(zero, window, b"abcd", two, target_offset=two, source_offset=two, signal=signal)
+    assert window.wait(two, eight, peer=zero, timeout=number(PATIENCE)) == 2
+    context.get(zero, fetched, window, target_offset=two, source_offset=two)
+    context.wait(PATIENCE)
+    assert fetched == b"\0\0cd"
+    assert alone.allocate(8, zero).nbytes == 8
+    with gantry_gpu.Team([zero], store=MemoryStore(), rank=zero, world_size=number(1)) as team:
+        assert team.size == 1
+
+
+@pytest.mark.parametrize("real", [0.0, numpy.float32(0), numpy.array(0.5)])
+def test_a_real_number_is_no_offset_size_or_rank(alone, real):
+    window, context = alone.allocate(8), alone.context()
+    for call in [
+        lambda: context.put(real, window, b"x"),
+        lambda: context.put(0, window, b"x", real),
+        lambda: context.put(0, window, b"x", source_offset=real),
+        lambda: context.put(0, window, b"x", target_offset=real),
+        lambda: context.put_list(real, window, b"x", [(0, 0, 1)]),
+        lambda: context.get(real, bytearray(1), window),
+        lambda: context.get(0, bytearray(1), window, target_offset=real),
+        lambda: context.signal(real, Signal(window)),
+        lambda: context.signal(0, Signal(window, real)),
+        lambda: context.signal(0, Signal(window, add=real)),
+        lambda: context.flush(real),
+        lambda: window.wait(real),
+        lambda: window.wait(0, real),
+        lambda: window.wait(0, peer=real),
+        lambda: window.size(real),
+        lambda: alone.allocate(real),
+        lambda: alone.peer(real),
+        lambda: gantry_gpu.Team([real]),
+    ]:
+        with pytest.raises(TypeError, match="integer"):
+            call()
     assert not any(window.view())
 
 
@@ -223,7 +272,9 @@ def test_a_rank_that_left_or_never_came_is_named():
         gantry_gpu.Team(store=MemoryStore(), rank=0, world_size=2, timeout=0.05)
 
 
-@pytest.mark.parametrize("failure", [ZeroDivisionError(), SystemExit(1), SystemExit("wrong")])
+@pytest.mark.parametrize(
+    "failure", [ZeroDivisionError(), SystemExit(1), SystemExit("wrong"), asyncio.CancelledError()]
+)
 def test_a_rank_that_raises_is_a_fault_to_its_peers(failure):
     def body(team):
         with team.allocate(8) as flag:
@@ -231,9 +282,23 @@ def test_a_rank_that_raises_is_a_fault_to_its_peers(failure):
                 raise failure
             with pytest.raises(gantry_gpu.PeerLostError, match="rank 1"):
                 flag.wait(1, timeout=PATIENCE)
+            with pytest.raises(gantry_gpu.PeerLostError, match="rank 1"):
+                team.context().signal(1, Signal(flag))
 
     with pytest.raises(type(failure)):
         run_ranks(body)
+
+
+@pytest.mark.parametrize("make", [lambda team: team.allocate(8), gantry_gpu.Team.context])
+def test_only_a_failure_in_a_block_aborts_the_team(alone, make):
+    context, flag = alone.context(), alone.allocate(8)
+    with pytest.raises(SystemExit), make(alone):
+        raise SystemExit(0)
+    context.signal(0, Signal(flag))
+    with pytest.raises(ZeroDivisionError), make(alone):
+        raise ZeroDivisionError
+    with pytest.raises(gantry_gpu.Error, match="aborted"):
+        context.signal(0, Signal(flag))
 
 
 def test_a_stores_exception_is_in_the_message():
@@ -243,8 +308,9 @@ def test_a_stores_exception_is_in_the_message():
 
         set = check
 
-    with pytest.raises(gantry_gpu.Error, match="100%s gone"):
+    with pytest.raises(gantry_gpu.Error, match="100%s gone") as raised:
         gantry_gpu.Team(store=Broken(), rank=1, world_size=2)
+    assert str(raised.value).count("the store failed") == 1
 
 
 def test_gpu_memory_and_slices_of_it():

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from gantry_gpu import Signal
+from gantry_gpu import InvalidArgumentError, Signal
 from support import PATIENCE, ROOT, run_ranks
 
 pytestmark = pytest.mark.torch
@@ -48,6 +48,23 @@ def test_tensors_are_windows_and_windows_are_tensors(torch, device):
     assert (
         first.device.type == device and first.tolist() == [2] * 64 and second.tolist() == [1] * 64
     )
+
+
+def test_an_offset_may_come_from_an_int32_block_table(torch, alone, device):
+    pages = torch.arange(4, dtype=torch.uint8, device=device).repeat_interleave(64)
+    table = torch.tensor([3], dtype=torch.int32)
+    alone.register(pages)
+    target, context = alone.allocate(64, device), alone.context()
+    context.put(0, target, pages, source_offset=table[0] * 64)
+    context.wait(PATIENCE)
+    assert target.tensor().tolist() == [3] * 64
+    with pytest.raises(TypeError, match="integer"):
+        context.put(0, target, pages, source_offset=table[0] * 128 / 2)
+
+
+def test_a_tensor_needs_whole_elements(torch, alone):
+    with pytest.raises(InvalidArgumentError, match="20 bytes"):
+        alone.allocate(20).tensor(torch.int64)
 
 
 @pytest.mark.gpu
