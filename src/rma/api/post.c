@@ -3,6 +3,7 @@
 #include "rma/api/post.h"
 
 #include "base/status.h"
+#include "rma/api/pieces.h"
 #include "rma/core/engine.h"
 #include "rma/core/team.h"
 #include "rma/core/window.h"
@@ -30,8 +31,7 @@ struct operation {
     size_t bytes;
     const gantry_signal *signal;
     /* Of a list, from malloc(). The places and `bytes` are then its first piece's. */
-    gantry_piece *pieces;
-    size_t piece_count, piece_bytes; /* as in a request */
+    struct rma_pieces pieces;
     bool may_gather, signal_may_lag;
 };
 
@@ -186,7 +186,8 @@ static void choose_route(const struct operation *op, gantry_request *request)
     request->inaccessible = op->local.window->own.inaccessible | remote->mapping.inaccessible;
     request->is_on_same_gpu = remote->gpu_id == request->gpu->id;
     /* Pulling a list would take a message for each piece. */
-    bool prefers_pull = op->piece_count <= 1 && (request->is_on_same_gpu || op->bytes < PUSH_BYTES);
+    bool prefers_pull =
+        op->pieces.count <= 1 && (request->is_on_same_gpu || op->bytes < PUSH_BYTES);
 
     if (can_pull && (!request->mapped || prefers_pull)) {
         request->route = RMA_ROUTE_PULL;
@@ -266,9 +267,9 @@ static gantry_status queue_locked(const struct operation *op, gantry_request **o
         .peer = &team->peers[op->rank],
         .send_queue = &op->context->send_queues[op->rank],
         .is_claimed = out != NULL,
-        .pieces = op->pieces,
-        .piece_count = op->piece_count,
-        .piece_bytes = op->piece_bytes,
+        .pieces = op->pieces.array,
+        .piece_count = op->pieces.count,
+        .piece_bytes = op->pieces.bytes,
     };
 
     if (op->bytes > 0) {
@@ -387,37 +388,12 @@ static uint64_t room_at(gantry_place place, uint32_t rank)
     return (place.window ? place.window->parts[rank].bytes : UINTPTR_MAX) - place.offset;
 }
 
-/* Adds pieces to the list until one is empty or does not fit, and returns how many it has added. It
- * is kept out of its caller, whose checks would cost this loop its registers. One comparison of the
- * length serves both ranges, which rma_range_fits() cannot do. */
-static __attribute__((noinline)) size_t take_fitting(struct operation *list,
-                                                     const gantry_piece *from, size_t count)
-{
-    const uint64_t target_room = room_at(list->remote, list->rank);
-    const uint64_t source_room = room_at(list->local, list->context->team->rank);
-    const uint64_t room = GANTRY_MIN(target_room, source_room), common = list->piece_bytes;
-    gantry_piece *to = list->pieces + list->piece_count;
-    uint64_t differences = 0;
-    size_t i = 0;
-
-    for (; i < count; i++) {
-        uint64_t target = from[i].target_offset, source = from[i].source_offset;
-        uint64_t bytes = from[i].bytes;
-
-        if (bytes - 1 >= room || target > target_room - bytes || source > source_room - bytes)
-            break;
-        to[i] = (gantry_piece){ target, source, bytes };
-        differences |= bytes ^ common;
-    }
-    list->piece_count += i;
-    list->piece_bytes = differences ? 0 : common;
-    return i;
-}
-
 /* Checks each piece as it copies it, so that what is sent is what was checked. Skips empty ones.
  * Once a piece has passed the whole check, the others need only fit. */
 static gantry_status take_pieces(struct operation *list, const gantry_piece *pieces, size_t count)
 {
+    struct rma_pieces *taken = &list->pieces;
+
     for (size_t i = 0; i < count; i++) {
         gantry_piece piece = pieces[i];
 
@@ -428,10 +404,11 @@ static gantry_status take_pieces(struct operation *list, const gantry_piece *pie
 
         if (st != GANTRY_OK)
             return gantry_fail(st, "piece %zu: %s", i, gantry_last_error());
-        list->piece_bytes =
-            list->piece_count == 0 || list->piece_bytes == piece.bytes ? piece.bytes : 0;
-        list->pieces[list->piece_count++] = piece;
-        i += take_fitting(list, pieces + i + 1, count - i - 1);
+        taken->bytes = taken->count == 0 || taken->bytes == piece.bytes ? piece.bytes : 0;
+        taken->array[taken->count++] = piece;
+        i += gantry_rma_pieces_append(taken, pieces + i + 1, count - i - 1,
+                                      room_at(list->remote, list->rank),
+                                      room_at(list->local, list->context->team->rank));
     }
     return GANTRY_OK;
 }
@@ -449,24 +426,26 @@ gantry_status gantry_rma_put_list(gantry_context *context, uint32_t peer, gantry
     if (!source.window && source.offset == 0)
         return gantry_fail(GANTRY_ERR_INVALID_ARGUMENT,
                            "the source is neither a window nor an address");
-    if (!(list.pieces = reallocarray(NULL, count, sizeof(*pieces))))
+    gantry_piece *copy = list.pieces.array = reallocarray(NULL, count, sizeof(*pieces));
+
+    if (!copy)
         return gantry_fail_memory("a list of pieces");
 
     gantry_status st = take_pieces(&list, pieces, count);
 
-    if (st == GANTRY_OK && list.piece_count > 0) {
+    if (st == GANTRY_OK && list.pieces.count > 0) {
         char *remote = awaits_stream(context) ? NULL : reach_by_cpu(&list);
 
         if (!remote) {
-            if ((st = queue(piece_of(&list, list.pieces[0]), out)) != GANTRY_OK)
-                free(list.pieces);
+            if ((st = queue(piece_of(&list, copy[0]), out)) != GANTRY_OK)
+                free(copy);
             return st; // NOLINT(clang-analyzer-unix.Malloc): the request has the pieces
         }
-        for (const gantry_piece *it = list.pieces; it < list.pieces + list.piece_count; it++)
+        for (const gantry_piece *it = copy; it < copy + list.pieces.count; it++)
             memmove(remote + it->target_offset, local_address(source) + it->source_offset,
                     it->bytes);
     }
-    free(list.pieces);
+    free(copy);
     GANTRY_CHECK(st);
     return post(&(struct operation){ RMA_MESSAGE_PUT, context, peer, .signal = signal }, out);
 }

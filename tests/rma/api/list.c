@@ -2,6 +2,7 @@
 #include "rma/ranks.h"
 
 #include "fakes/cuda/fake_cuda.h"
+#include "rma/api/pieces.h"
 #include "rma/api/post.h"
 #include "util/random.h"
 
@@ -198,6 +199,70 @@ static void a_bad_piece_is_named_and_nothing_is_posted(void **state)
     RUN(1, post_bad_lists);
 }
 
+static bool ends_within(uint64_t offset, uint64_t bytes, uint64_t room)
+{
+    uint64_t end;
+
+    return !__builtin_add_overflow(offset, bytes, &end) && end <= room;
+}
+
+/* Appends to a list of one piece. All fit, the last places included, but for `odd` at `at`. */
+static void append_pages_around(gantry_piece odd, size_t at, size_t count, const uint64_t rooms[2])
+{
+    gantry_piece *from = calloc(count, sizeof(*from)), *to = calloc(1 + count, sizeof(*to));
+    struct rma_pieces list = { to, 1, PAGE };
+    bool is_empty = odd.bytes == 0;
+    bool fits = !is_empty && ends_within(odd.target_offset, odd.bytes, rooms[0]) &&
+                ends_within(odd.source_offset, odd.bytes, rooms[1]);
+
+    assert_true(from && to);
+    for (size_t i = 0; i < count; i++)
+        from[i] = (gantry_piece){ i % 3 ? i : GANTRY_MIN(rooms[0], INT64_MAX) - PAGE,
+                                  i % 5 ? 2 * i : GANTRY_MIN(rooms[1], INT64_MAX) - PAGE, PAGE };
+    from[at] = odd;
+    assert_int_equal(gantry_rma_pieces_append(&list, from, count, rooms[0], rooms[1]),
+                     fits || is_empty ? count : at);
+    if (is_empty)
+        memmove(from + at, from + at + 1, (count - at - 1) * sizeof(*from));
+    assert_int_equal(list.count - 1, fits || is_empty ? count - is_empty : at);
+    assert_true(memcmp(to + 1, from, (list.count - 1) * sizeof(*to)) == 0);
+    assert_int_equal(list.bytes, fits && odd.bytes != PAGE ? 0 : PAGE);
+    free(from);
+    free(to);
+}
+
+/* Each word in turn is near a limit, or half the range of a word away from it. */
+static void an_odd_piece_is_found_anywhere_among_equal_ones(void **state)
+{
+    static const uint64_t rooms[][2] = { { 1000, 2000 },
+                                         { 2000, 1000 },
+                                         { 1000, UINT64_MAX - 4096 } };
+    uint64_t seed = 1;
+
+    for (int round = 0; round < 50000; round++) {
+        const uint64_t *room = rooms[gantry_random_below(&seed, GANTRY_LENGTH(rooms))];
+        const uint64_t limits[] = { 0, PAGE, room[0] - PAGE, room[1] - PAGE, room[0], room[1] };
+        uint64_t words[] = { 0, 0, PAGE }, *word = &words[gantry_random_below(&seed, 3)];
+        size_t count = 1 + gantry_random_below(&seed, 100), at = gantry_random_below(&seed, count);
+
+        *word = limits[gantry_random_below(&seed, GANTRY_LENGTH(limits))] - 1;
+        *word += gantry_random_below(&seed, 3);
+        *word += gantry_random_below(&seed, 2) << 63;
+        append_pages_around((gantry_piece){ words[0], words[1], words[2] }, at, count, room);
+    }
+}
+
+static void empty_pieces_are_not_appended_to_a_mixed_list(void **state)
+{
+    const gantry_piece empty[100] = { 0 };
+    gantry_piece array[2 + GANTRY_LENGTH(empty)] = { { 0, 0, 1 }, { 1, 1, 2 } };
+    struct rma_pieces list = { array, 2, 0 };
+
+    assert_int_equal(gantry_rma_pieces_append(&list, empty, GANTRY_LENGTH(empty), PAGE, PAGE),
+                     GANTRY_LENGTH(empty));
+    assert_int_equal(list.count, 2);
+}
+
 /* To a rank that is stopped, so that the puts pile up. They come from two windows, 50 from each in
  * turn, with flushes between them. With an argument, the team is aborted before any has finished.
  */
@@ -272,6 +337,8 @@ int run_list_tests(void)
         cmocka_unit_test(a_list_may_be_longer_than_the_queue_of_a_gpu),
         cmocka_unit_test(a_long_piece_stays_out_of_the_runs_of_short_ones),
         cmocka_unit_test(a_bad_piece_is_named_and_nothing_is_posted),
+        cmocka_unit_test(an_odd_piece_is_found_anywhere_among_equal_ones),
+        cmocka_unit_test(empty_pieces_are_not_appended_to_a_mixed_list),
         cmocka_unit_test(gathered_puts_arrive_or_fail_and_each_is_told),
     };
 
