@@ -7,7 +7,8 @@ source "$(dirname "$0")/../support/harness.sh"
 
 modules=(cffi numpy pytest "${@:2}")
 has_modules='import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, sys.argv[1:])))'
-for python in "${PYTHON:-}" python3 /usr/bin/python3 ""; do
+mapfile -t on_path < <(type -ap python3)
+for python in "${PYTHON:-}" "${on_path[@]}" /usr/bin/python3 ""; do
     [[ $python ]] && "$python" -c "$has_modules" "${modules[@]}" 2>/dev/null && break
 done
 [[ $python ]] || skip "no Python has ${modules[*]}"
