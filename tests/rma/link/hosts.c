@@ -189,10 +189,11 @@ static void run_tc(const char *arguments)
     assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
 }
 
-/* At 3 Mbit/s the put takes twice the timeout. */
+/* At 3 Mbit/s the put takes over 8 s. The full queue also drops a keep-alive now and then, so the
+ * timeout has to leave room for several. */
 static void put_slowly(struct rank *me)
 {
-    const size_t bytes = 3 * MIB / 2;
+    const size_t bytes = 3 * MIB;
     struct region region = region_open(me, HOST_HEAP, 8 + bytes);
     gantry_signal signal = add_to(&region, 0, 1);
 
@@ -213,7 +214,34 @@ static void put_slowly(struct rank *me)
 
 static void a_slow_peer_is_not_a_silent_one(void **state)
 {
-    RUN(2, put_slowly, .prepare = move_to_host, .timeout_ms = 2000);
+    RUN(2, put_slowly, .prepare = move_to_host, .timeout_ms = 5000);
+}
+
+/* The put follows the connection at once, so the link has never been seen idle. */
+static void put_while_data_is_dropped(struct rank *me)
+{
+    struct region region = region_open(me, HOST_HEAP, 8 + MIB);
+    gantry_signal signal = add_to(&region, 0, 1);
+
+    if (me->rank == 0) {
+        assert_ok(gantry_rma_put_signal(me->context, 1, at(&region, 8), at(&region, 8), MIB,
+                                        &signal, NULL));
+        assert_int_equal(
+            gantry_context_wait(me->context, gantry_deadline_after_ms(me->team->timeout_ms + 500)),
+            GANTRY_ERR_TIMEOUT);
+        filter(1, "accept");
+        assert_ok(gantry_context_wait(me->context, SOON));
+    } else {
+        assert_ok(gantry_signal_wait(signal.word, 1, 0, SOON, NULL));
+    }
+    barrier(me);
+    region_close(&region);
+}
+
+static void probes_keep_a_new_peer_whose_data_is_held_up(void **state)
+{
+    filter(1, "meta length gt 1400 drop");
+    RUN(2, put_while_data_is_dropped, .prepare = move_to_host, .timeout_ms = 2000);
 }
 
 static int call_over_tcp(const gantry_team_handle *handle)
@@ -323,6 +351,7 @@ int run_host_tests(void)
         cmocka_unit_test(a_partition_is_seen_by_busy_and_idle_ranks),
         cmocka_unit_test(an_outage_of_a_third_of_the_timeout_is_no_fault),
         cmocka_unit_test(a_slow_peer_is_not_a_silent_one),
+        cmocka_unit_test(probes_keep_a_new_peer_whose_data_is_held_up),
         isolated_test(strangers_on_the_port_harm_no_one),
         isolated_test(a_host_that_does_not_answer_is_named),
         isolated_test(a_firewall_that_stops_only_data_is_found_while_connecting),

@@ -309,7 +309,7 @@ gantry_status gantry_rma_net_join(struct rma_link *base, const struct rma_frame 
     link->sender.key = offer.key;
     link->sender.ring = offer.ring;
     link->is_joined = true;
-    link->joined_at = gantry_now_ns();
+    link->joined_at = link->moved_at = gantry_now_ns();
     for (unsigned i = 0; i < link->endpoint_count; i++)
         link->endpoints[i].owes_hello = true;
     rma_net_wants_to_send(link);
