@@ -189,11 +189,11 @@ static void run_tc(const char *arguments)
     assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
 }
 
-/* At 3 Mbit/s the put takes over 8 s. The full queue also drops a keep-alive now and then, so the
- * timeout has to leave room for several. */
+/* At 3 Mbit/s the put takes twice the timeout. The full queue also drops a keep-alive now and then,
+ * so the timeout has to leave room for several. */
 static void put_slowly(struct rank *me)
 {
-    const size_t bytes = 3 * MIB;
+    const size_t bytes = 15 * MIB / 4;
     struct region region = region_open(me, HOST_HEAP, 8 + bytes);
     gantry_signal signal = add_to(&region, 0, 1);
 
