@@ -26,11 +26,6 @@ const void *plugin_table(const char *symbol)
     return symbol_in("lib/libnccl-gin-gantry.so", symbol);
 }
 
-void *fake_cuda_symbol(const char *name)
-{
-    return symbol_in("tests/fakes/libfake_cuda.so", name);
-}
-
 gantry_plugin_logger host_of_version(int version)
 {
     *(int *)host_symbol("fake_host_version") = version;

@@ -15,10 +15,6 @@
 /* A table of the real plugin, by its symbol. */
 const void *plugin_table(const char *symbol);
 
-/* Calls the fake CUDA driver, which fakes/cuda/fake_cuda.h declares. */
-#define FAKE(function, ...) ((__typeof__(&(function)))fake_cuda_symbol(#function))(__VA_ARGS__)
-void *fake_cuda_symbol(const char *name);
-
 /* Loads a fake for that version of NCCL, and returns its logger. */
 gantry_plugin_logger host_of_version(int version);
 

@@ -16,14 +16,6 @@ static _Thread_local const struct gantry_cuda *cuda;
 static _Thread_local gantry_cu_stream stream;
 static _Thread_local int device;
 
-void *find_fake(const char *name)
-{
-    void *function = NULL;
-
-    assert_ok(gantry_library_symbol(GANTRY_LIBRARY_CUDA, name, &function));
-    return function;
-}
-
 void no_helper(uint32_t rank)
 {
     setenv("GANTRY_GPU_HELPER", "no", 1);

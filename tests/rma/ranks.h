@@ -80,9 +80,6 @@ extern bool on_real_gpu;
 void start_gpu(uint32_t rank);
 /* For `prepare`: streams then do all of the GPU's work. */
 void no_helper(uint32_t rank);
-/* Calls one of the fake's controls. */
-#define FAKE(function, ...) ((__typeof__(&(function)))find_fake(#function))(__VA_ARGS__)
-void *find_fake(const char *name);
 
 /* Collective; up to 64 MiB, the memory starts zeroed. */
 struct region region_open(struct rank *me, enum flavour flavour, size_t bytes);

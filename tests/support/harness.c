@@ -1,5 +1,7 @@
 #include "support/harness.h"
 
+#include <gantry/library.h>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -99,6 +101,14 @@ void test_use_fake(const char *setting, const char *name)
 
     snprintf(relative, sizeof(relative), "tests/fakes/lib%s.so", name);
     assert_int_equal(setenv(setting, test_build_path(relative), 1), 0);
+}
+
+void *find_fake(const char *name)
+{
+    void *function = NULL;
+
+    assert_ok(gantry_library_symbol(GANTRY_LIBRARY_CUDA, name, &function));
+    return function;
 }
 
 size_t test_count_entries(const char *folder)

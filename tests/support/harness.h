@@ -65,6 +65,10 @@ void test_start_libfabric(void);
 /* Points a setting at a fake: test_use_fake("GANTRY_CUDA_LIBRARY", "fake_cuda"). */
 void test_use_fake(const char *setting, const char *name);
 
+/* Calls a function of the fake CUDA driver, which fakes/cuda/fake_cuda.h declares. */
+#define FAKE(function, ...) ((__typeof__(&(function)))find_fake(#function))(__VA_ARGS__)
+void *find_fake(const char *name);
+
 /* The entries of a folder such as /proc/self/fd or /proc/self/task. */
 size_t test_count_entries(const char *folder);
 
