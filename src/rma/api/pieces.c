@@ -9,10 +9,11 @@
 typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
 _Static_assert(2 * sizeof(gantry_piece) == 3 * sizeof(pair), "a piece is three words");
 
-/* The top bit is clear only if low <= word <= high. SSE2 cannot compare 64-bit words. */
-static pair outside(pair word, pair low, pair high)
+/* Added to an offset below 2^63, this sets the top bit if the offset exceeds `last`. SSE2 cannot
+ * compare 64-bit words. */
+static uint64_t bias_for(uint64_t last)
 {
-    return (word - low) | (high - word);
+    return INT64_MAX - GANTRY_MIN(last, INT64_MAX);
 }
 
 /* Copies the leading blocks whose pieces all have that length, as a cache's pages do, and fit with
@@ -20,26 +21,30 @@ static pair outside(pair word, pair low, pair high)
 static size_t copy_equal(gantry_piece *to, const gantry_piece *from, size_t count,
                          uint64_t target_room, uint64_t source_room, uint64_t bytes)
 {
-    /* Under a higher bound, as a plain address has, outside() would refuse small offsets. */
-    const uint64_t last_target = GANTRY_MIN(target_room - bytes, INT64_MAX);
-    const uint64_t last_source = GANTRY_MIN(source_room - bytes, INT64_MAX);
+    const uint64_t target_bias = bias_for(target_room - bytes);
+    const uint64_t source_bias = bias_for(source_room - bytes);
     size_t done = 0;
 
     for (; count - done >= BLOCK; done += BLOCK) {
         const pair *in = (const pair *)(from + done);
-        pair *out = (pair *)(to + done), wrong = { 0 };
+        pair *out = (pair *)(to + done), words = { 0 }, sums[3] = { { 0 } };
 
+#pragma GCC unroll 4
         for (size_t i = 0; i < BLOCK / 2 * 3; i += 3) {
             const pair a = in[i], b = in[i + 1], c = in[i + 2];
 
             out[i] = a;
             out[i + 1] = b;
             out[i + 2] = c;
-            wrong |= outside(a, (pair){ 0, 0 }, (pair){ last_target, last_source }) |
-                     outside(b, (pair){ bytes, 0 }, (pair){ bytes, last_target }) |
-                     outside(c, (pair){ 0, bytes }, (pair){ last_source, bytes });
+            words |= a | b | c;
+            sums[0] |= a + (pair){ target_bias, source_bias };
+            sums[1] |= b + (pair){ -bytes, target_bias };
+            sums[2] |= c + (pair){ source_bias, -bytes };
         }
-        if ((wrong[0] | wrong[1]) >> 63)
+        const pair all = words | sums[0] | sums[1] | sums[2];
+        bool lengths_differ = sums[1][0] || sums[2][1];
+
+        if (lengths_differ || (all[0] | all[1]) >> 63)
             break;
     }
     return done;
