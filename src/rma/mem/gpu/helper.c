@@ -207,6 +207,21 @@ static struct rma_helper_block *choose_next(struct rma_helper_block *blocks, uns
     return best;
 }
 
+/* A long backlog goes round the large grid, and the other grids are compared only between laps or
+ * when it is full: doing so for each op would make its last block start late. */
+static struct rma_helper_block *continue_lap(struct rma_gpu_queue *queue,
+                                             const struct rma_gpu_op *op)
+{
+    const struct grid_spec *spec = &specs[RMA_GRID_LARGE];
+    struct rma_helper *helper = &queue->gpu->helper;
+    struct rma_helper_grid *grid = &helper->grids[RMA_GRID_LARGE];
+
+    if (op->op_class != RMA_OP_LARGE || queue->backlog[RMA_OP_LARGE] < LARGE_BYTES ||
+        !grid->running || grid->turn == 0)
+        return NULL;
+    return choose_next(&helper->blocks[spec->first], spec->blocks, &grid->turn, op, NULL);
+}
+
 enum rma_helper_answer gantry_rma_helper_offer(struct rma_gpu_queue *queue, uint64_t number,
                                                unsigned executor, uint64_t now)
 {
@@ -217,6 +232,10 @@ enum rma_helper_answer gantry_rma_helper_offer(struct rma_gpu_queue *queue, uint
 
     if (!queue->gpu->ops->kernels || op->op_class == RMA_OP_STREAM_ONLY)
         return RMA_HELPER_ABSENT;
+    if (executor == RMA_BY_ANY && (best = continue_lap(queue, op))) {
+        submit(queue, number, best);
+        return RMA_HELPER_TAKEN;
+    }
     if (executor == RMA_BY_ANY && now >= helper->rest_until)
         launch_for_op(queue->gpu, now);
     for (int index = 0; index < RMA_GRIDS; index++) {
