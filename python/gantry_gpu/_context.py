@@ -1,4 +1,5 @@
 import collections
+import functools
 import itertools
 import struct
 import threading
@@ -47,6 +48,11 @@ def _check_sources(array: Any, count: int, limit: int) -> None:
         raise invalid(f"piece {first} exceeds the source's {limit} bytes")
 
 
+@functools.cache  # NumPy takes longer to name a dtype than the rest of a post takes
+def _is_64_bit_integer(dtype: object) -> bool:
+    return str(dtype).rpartition(".")[2] in ("int64", "uint64")
+
+
 def _piece_array(pieces: Any) -> tuple[Any, int, object]:
     """The gantry_piece array, its length, and what keeps it alive."""
     if isinstance(pieces, list | tuple):
@@ -56,12 +62,11 @@ def _piece_array(pieces: Any) -> tuple[Any, int, object]:
             raise invalid(f"a piece is three integers, none negative: {failure}") from None
         return ffi.cast("gantry_piece *", array), len(pieces), array
     memory = _memory.describe(pieces)
-    shape = tuple(getattr(pieces, "shape", ()))
-    dtype = str(getattr(pieces, "dtype", "")).rpartition(".")[2]
+    shape = getattr(pieces, "shape", ())
     if (
         len(shape) != 2
         or shape[1] != 3
-        or dtype not in ("int64", "uint64")
+        or not _is_64_bit_integer(getattr(pieces, "dtype", None))
         or memory.kind != lib.GANTRY_MEMORY_HOST
     ):
         raise invalid("the pieces must be a list of triples, or an (n, 3) int64 array on the host")

@@ -71,16 +71,17 @@ def _export(data: Any) -> object:
 
 def _from_torch(tensor: Any) -> Memory:
     """Unlike __dlpack__(), this takes any current device and any current stream, and is quick."""
-    if not (tensor.is_cpu or tensor.is_cuda):
+    if tensor.is_cpu:
+        kind, device = lib.GANTRY_MEMORY_HOST, 0
+    elif tensor.is_cuda:
+        kind, device = gpu_kind(), tensor.get_device()
+    else:
         raise error(lib.GANTRY_ERR_NOT_SUPPORTED, f"the tensor is on the device {tensor.device}")
     if tensor.is_conj() or tensor.is_neg():
         raise invalid("the tensor is a lazy view: call resolve_conj() or resolve_neg()")
     if not tensor.is_contiguous():
         raise invalid(NOT_CONTIGUOUS)
-    kind, device = (
-        (lib.GANTRY_MEMORY_HOST, 0) if tensor.is_cpu else (gpu_kind(), tensor.get_device())
-    )
-    return Memory(tensor.data_ptr(), tensor.nbytes, kind, device, owner=tensor.untyped_storage())
+    return Memory(tensor.data_ptr(), tensor.nbytes, kind, device, False, tensor.untyped_storage())
 
 
 def _from_dlpack(data: Any) -> Memory:
@@ -180,9 +181,13 @@ def order_after(context: Any, stream: Any, local: Memory | None) -> None:
         address = _stream_address(stream)
         device = stream.device_index if torch and isinstance(stream, torch.cuda.Stream) else None
     # Every GPU's default stream has the address 0, which stands for the thread's current GPU's.
-    if not address and device is not None:
-        if device != torch.cuda.current_device():
-            with torch.cuda.device(device):
-                return order_after(context, torch.cuda.default_stream(device), local)
+    is_torch_default = not address and device is not None
+    if is_torch_default and device != torch.cuda.current_device():
+        with torch.cuda.device(device):
+            return order_after(context, torch.cuda.default_stream(device), local)
+    arguments = context, kind, ffi.cast("void *", address)
+    status = lib.gantry_context_after_stream(*arguments)
+    if status and is_torch_default:
         torch.cuda.is_current_stream_capturing()  # a new thread gets its context at its first call
-    check(lib.gantry_context_after_stream(context, kind, ffi.cast("void *", address)))
+        status = lib.gantry_context_after_stream(*arguments)
+    check(status)
