@@ -1,5 +1,4 @@
 import collections
-import functools
 import itertools
 import struct
 import threading
@@ -48,9 +47,10 @@ def _check_sources(array: Any, count: int, limit: int) -> None:
         raise invalid(f"piece {first} exceeds the source's {limit} bytes")
 
 
-@functools.cache  # NumPy takes longer to name a dtype than the rest of a post takes
 def _is_64_bit_integer(dtype: object) -> bool:
-    return str(dtype).rpartition(".")[2] in ("int64", "uint64")
+    """NumPy compares a dtype with a name much faster than it gives the name."""
+    names = "int64", "uint64"
+    return dtype in names or str(dtype).rpartition(".")[2] in names
 
 
 def _piece_array(pieces: Any) -> tuple[Any, int, object]:
