@@ -41,13 +41,13 @@ def two_ranks(tmp_path, code):
             rank.communicate()
 
 
-def run_beside_a_stopped_peer(tmp_path, statements):
+def run_beside_a_stopped_peer(tmp_path, statements, team_options=""):
     """Returns what rank 0 printed, and its exit status."""
-    code = """
+    code = f"""
         import os, signal, sys, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
         with (
-            gantry_gpu.Team() as team,
+            gantry_gpu.Team({team_options}) as team,
             team.register(bytearray(8), staged=True) as window,
             team.context() as context,
         ):
@@ -81,6 +81,12 @@ def test_ctrl_c_ends_a_wait_for_a_stopped_peer(tmp_path, wait):
     printed, status = run_beside_a_stopped_peer(tmp_path, f"{ctrl_c}; {wait}; print('no wait')")
     assert printed.endswith("KeyboardInterrupt\n") and "no wait\n" not in printed.splitlines(True)
     assert status == -signal.SIGINT
+
+
+def test_the_limit_on_silence_is_set_apart_from_the_timeout(tmp_path):
+    wait = "context.put(1, window, bytes(8)); context.wait()"
+    printed, status = run_beside_a_stopped_peer(tmp_path, wait, "timeout=3600, silence_timeout=2")
+    assert "PeerLostError" in printed.splitlines()[-1] and status == 1
 
 
 @pytest.mark.parametrize(
