@@ -31,11 +31,14 @@ nccl_library_folder() {
     die "there is no libnccl.so.2 under $1"
 }
 
-# Such as 2.28.9.
+# Such as 2.28.9. Refuses an NCCL without GIN: 2.28.3 has the rest of the device API.
 nccl_version() {
+    local version
     [[ -e $1/include/nccl_device.h ]] || die "$1 has no include/nccl_device.h: GIN needs NCCL 2.28.7"
-    awk '$1 == "#define" && $2 ~ /^NCCL_(MAJOR|MINOR|PATCH)$/ { v = v dot $3; dot = "." }
-         END { print v }' "$1/include/nccl.h"
+    version=$(awk '$1 == "#define" && $2 ~ /^NCCL_(MAJOR|MINOR|PATCH)$/ { v = v dot $3; dot = "." }
+                   END { print v }' "$1/include/nccl.h")
+    is_older "$version" 2.28.7 && die "$1 has NCCL $version: GIN needs NCCL 2.28.7"
+    echo "$version"
 }
 
 is_older() {
@@ -44,8 +47,11 @@ is_older() {
 
 installed_nccl() {
     local prefix
-    for prefix in "${NCCL_HOME:-}" "${CUDA_HOME:-}" /usr/local/cuda /usr/local /usr; do
-        [[ $prefix && -e $prefix/include/nccl_device.h ]] && echo "$prefix" && return
+    if [[ ${NCCL_HOME:-} ]]; then
+        nccl_version "$NCCL_HOME" >/dev/null && echo "$NCCL_HOME" && return
+    fi
+    for prefix in "${CUDA_HOME:-}" /usr/local/cuda /usr/local /usr; do
+        [[ $prefix ]] && (nccl_version "$prefix") &>/dev/null && echo "$prefix" && return
     done
     skip "found no NCCL 2.28.7 or later: give its prefix, or set NCCL_HOME"
 }
