@@ -62,7 +62,7 @@ def _piece_array(pieces: Any) -> tuple[Any, int, object]:
             raise invalid(f"a piece is three integers, none negative: {failure}") from None
         return ffi.cast("gantry_piece *", array), len(pieces), array
     memory = _memory.describe(pieces)
-    shape = getattr(pieces, "shape", ())
+    shape: Sequence[int] = getattr(pieces, "shape", ())
     if (
         len(shape) != 2
         or shape[1] != 3
